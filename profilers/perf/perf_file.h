@@ -1,0 +1,20 @@
+/* Whole perf.data files. */
+#pragma once
+
+#include "profilers/perf/summary.h"
+#include "remote/core/context.h"
+
+/*
+ * Reads a plain or compressed recording; "-" is standard input. One that is damaged or unfinished
+ * fails with ERROR_INVALID, the offset and the cause, and `summary` tells of what came before.
+ */
+bool perf_file_inspect(const char *path, ProfileSummary *summary, const Context *ctx,
+                       GError **error);
+
+/* Writes every whole record of a damaged recording to `output`, as a file that perf reads. */
+bool perf_file_repair(const char *path, const char *output, ProfileSummary *summary,
+                      const Context *ctx, GError **error);
+
+/* Where the records lie in a plain file-mode recording. `*end` is `*start` until perf has finished.
+ */
+bool perf_file_data_range(const char *path, int64_t *start, int64_t *end, GError **error);

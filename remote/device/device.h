@@ -1,0 +1,108 @@
+/* The executor: a connection to a device, local or over SSH, that runs commands. */
+#pragma once
+
+#include "remote/core/options.h"
+#include "remote/stream/sink.h"
+
+typedef enum {
+    HOST_KEY_CONFIG,
+    HOST_KEY_CHECK,
+    HOST_KEY_ACCEPT_NEW,
+    HOST_KEY_IGNORE
+} HostKeyPolicy;
+
+/* How to reach a device. Flags and inventories fill it in through DEVICE_OPTIONS. */
+typedef struct {
+    char *name;    /* what the user calls it */
+    char *address; /* local, [user@]host[:port] or an ssh_config alias */
+    char *ssh_config;
+    char *identity;
+    HostKeyPolicy host_key;
+    bool sudo;
+    double link_timeout;
+    double reconnect;
+    char *device_dir;
+} DeviceSpec;
+
+extern const Option DEVICE_OPTIONS[];
+
+/* Where the connection leads once ssh_config has had its say. */
+typedef struct {
+    char *address;
+    char *user;
+    char *identity; /* "" if none was named */
+    int port;       /* 0 for the local device */
+} Endpoint;
+
+typedef struct Device Device;
+
+/* Reads the configuration and connects to nothing. `spec` is borrowed; NULL is the host itself. */
+Device *device_new(const DeviceSpec *spec, GError **error);
+
+/* Connects afresh, trying again for up to `patience` seconds while the failure is temporary. */
+bool device_connect(Device *device, double patience, const Context *ctx, GError **error);
+
+bool device_is_connected(const Device *device);
+const char *device_name(const Device *device);
+const DeviceSpec *device_spec(const Device *device);
+const Endpoint *device_endpoint(const Device *device);
+
+/* Free its processes first. */
+void device_free(Device *device);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_free)
+
+typedef struct {
+    const char *shell;       /* POSIX shell text, or NULL */
+    const char *const *argv; /* the program and its arguments; with `shell`, its $1, $2, ... */
+    const char *const *env;  /* NAME=value */
+    const char *directory;
+    bool as_login_user; /* not through sudo, even under --sudo */
+    bool has_input;     /* standard input stays open for process_write(); else it is empty */
+    Sink *out, *err;    /* borrowed, and never finished; NULL captures into the Outcome */
+} Command;
+
+/* Every word arrives unchanged, whatever it holds. */
+#define ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* How a command ended. A non-zero status is a result, not an error. */
+typedef struct {
+    int status;         /* 128 + N after signal N; 127 for a missing program */
+    GString *out, *err; /* at most 16 MiB of each is kept; empty where the command had a sink */
+} Outcome;
+
+void outcome_clear(Outcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+
+/* Runs a command to its end. If the context ends first, so does the command's process group. */
+bool device_run(Device *device, const Command *command, Outcome *outcome, const Context *ctx,
+                GError **error);
+
+/* The command's output. A non-zero status fails with "cannot `purpose` on DEVICE: its message". */
+char *device_ask(Device *device, const Command *command, const char *purpose, const Context *ctx,
+                 GError **error);
+
+/* A command that runs while the caller does other things. A server allows about eight at once. */
+typedef struct Process Process;
+
+/* Returns without waiting for the device, so that several starts share their round trips. */
+Process *process_start(Device *device, const Command *command, GError **error);
+
+/* Moves the output of all the device's processes, blocking for a tenth of a second at most. */
+bool device_poll(Device *device, const Context *ctx, GError **error);
+
+/* Whether process_wait() would return at once. */
+bool process_is_done(const Process *process);
+
+bool process_write(Process *process, const void *bytes, size_t size, const Context *ctx,
+                   GError **error);
+void process_close_input(Process *process);
+
+/* Polls until the end. It also fails if a sink did, or if the command could not be started. */
+bool process_wait(Process *process, Outcome *outcome, const Context *ctx, GError **error);
+
+/* Ends the process group: SIGTERM, then SIGKILL after a second. Its last output still arrives. */
+void process_stop(Process *process);
+
+/* Lets go of the command, which runs on unless it has ended or was stopped. */
+void process_free(Process *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_free)

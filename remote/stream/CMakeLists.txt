@@ -1,0 +1,1 @@
+dutprof_library(stream PACKAGES libcrypto LINKS core)

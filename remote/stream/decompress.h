@@ -1,0 +1,10 @@
+/* Decompression, chosen by the first bytes. */
+#pragma once
+
+#include "remote/stream/sink.h"
+
+/*
+ * Decodes bz2, zstd, gzip or xz, in one stream or several, to `next`. Anything else passes through
+ * unchanged. Damage, and a stream that is cut short at finish, fail with ERROR_INVALID.
+ */
+Sink *decompress_sink_new(Sink *next);

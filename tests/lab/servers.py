@@ -1,0 +1,56 @@
+"""What every private server on loopback needs: a port, a start and an end."""
+import os
+import signal
+import socket
+import subprocess
+import time
+
+
+def wait_until(condition, what, limit=60):
+    """Polls until `condition()` is true, and returns its value."""
+    deadline = time.monotonic() + limit
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return value
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def require(available, what):
+    """Skips the test with a notice where `what` is missing. In CI that is a failure."""
+    if not available:
+        import pytest
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
+
+
+class Server:
+    """A process in a group of its own that listens on `port`. Use it in a `with`."""
+
+    def launch(self, command, port, log, **options):
+        self.port = port
+        with open(log, "ab") as output:
+            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output,
+                                            stderr=output, start_new_session=True, **options)
+        wait_until(lambda: is_listening(port) or self.process.poll() is not None, command[0])
+        assert self.process.poll() is None, log.read_text()
+
+    def stop(self):
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
