@@ -24,11 +24,13 @@ Compressor *compressor_new(const CompressOptions *options);
 void compressor_free(Compressor *compressor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compressor, compressor_free)
 
+/* The most threads that it will use. Each starts when there is first work for it. */
+int compressor_threads(const Compressor *compressor);
+
 /* Writes one whole stream to `next`. */
 Sink *compress_sink_new(Compressor *compressor, Sink *next);
 
-/* Encodes one segment into a scratch file at `path`. It is not synced, and only splicing reads it.
- */
+/* Encodes one segment into a scratch file at `path`, unsynced, which only splicing reads. */
 Sink *segment_sink_new(Compressor *compressor, const char *path, GError **error);
 
 /* Writes the finished segments at the NULL-terminated `paths` as one stream. Does not finish. */

@@ -1,0 +1,143 @@
+#include "harness/cli/command.h"
+
+#include "remote/core/files.h"
+#include "remote/core/log.h"
+#include "remote/core/progress.h"
+#include "remote/core/units.h"
+#include "remote/stream/compress.h"
+
+#include <sys/stat.h>
+
+enum { MOST_THREADS = 1024 };
+
+typedef struct {
+    char *output;
+    char *compression;
+    int64_t threads;
+    bool verify;
+} Settings;
+
+/* Counts what passes, and shows it if there is a bar. */
+typedef struct {
+    Sink sink;
+    int64_t *count;
+    const Progress *progress;
+} Meter;
+
+static const Option OPTIONS[] = {
+    {OPTION(Settings, output, OPTION_TEXT), .letter = 'o', .placeholder = "OUT",
+     .traits = OPTION_REQUIRED, .help = "The file to write, or - for standard output"},
+    {OPTION(Settings, compression, OPTION_TEXT), .placeholder = "bz2|zstd",
+     .help = "The format; by default zstd if OUT ends in .zst, and else bz2"},
+    {OPTION(Settings, threads, OPTION_COUNT), .placeholder = "N",
+     .help = "How many threads compress; by default one for each core"},
+    {OPTION(Settings, verify, OPTION_FLAG), .help = "Decode every block again and compare"},
+    {0},
+};
+
+static bool meter_write(Sink *sink, const void *bytes, size_t size, GError **error)
+{
+    Meter *self = (Meter *)sink;
+    *self->count += (int64_t)size;
+    progress_update(self->progress, *self->count);
+    return sink_write(sink->next, bytes, size, error);
+}
+
+static Sink *meter_new(int64_t *count, const Progress *progress, Sink *next)
+{
+    static const SinkType TYPE = {.write = meter_write};
+    Meter *self = g_new(Meter, 1);
+    *self = (Meter){{&TYPE, next}, count, progress};
+    return &self->sink;
+}
+
+static bool choose_codec(const Settings *settings, Codec *codec, GError **error)
+{
+    static const Option CHOICE = {"compression", OPTION_CHOICE, .choices = CODEC_NAMES};
+    if (settings->compression)
+        return option_set(&CHOICE, codec, settings->compression, error) ||
+               fail_while(error, "--compression: ");
+    for (Codec each = 0; CODEC_NAMES[each]; each++)
+        if (g_str_has_suffix(settings->output, codec_suffix(each)))
+            *codec = each;
+    return true;
+}
+
+static bool is_same_file(const char *input, const char *output)
+{
+    struct stat in, out;
+    return (g_str_equal(input, "-") ? fstat(STDIN_FILENO, &in) : stat(input, &in)) == 0 &&
+           (g_str_equal(output, "-") ? fstat(STDOUT_FILENO, &out) : stat(output, &out)) == 0 &&
+           S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+static bool check_usage(const Invocation *call, GError **error)
+{
+    const Settings *settings = call->settings;
+    bool to_stdout = g_str_equal(settings->output, "-");
+    if (settings->threads > MOST_THREADS)
+        return fail(error, ERROR_USAGE, "--threads can be %d at most", MOST_THREADS);
+    if (to_stdout && call->json)
+        return fail(error, ERROR_USAGE, "--json and -o - both need standard output; name a file");
+    if (to_stdout && isatty(STDOUT_FILENO))
+        return fail(error, ERROR_USAGE, "standard output is a terminal; name a file with -o");
+    if (is_same_file(call->args[0], settings->output))
+        return fail(error, ERROR_USAGE, "%s is the input itself; name another file with -o",
+                    settings->output);
+    return true;
+}
+
+static bool compress_file(const Invocation *call, Compressor *compressor, int64_t *size,
+                          int64_t *compressed_size, GError **error)
+{
+    const char *input = call->args[0];
+    Sink *file = file_sink_new(((const Settings *)call->settings)->output, error);
+    if (!file)
+        return false;
+    g_auto(Progress) progress = progress_begin("Compressing", 0, MAX(file_size(input), 0));
+    g_autoptr(Sink) sink = meter_new(
+        size, &progress, compress_sink_new(compressor, meter_new(compressed_size, NULL, file)));
+    return sink_write_file(sink, input, call->ctx, error) && sink_finish(sink, error);
+}
+
+static bool run(Invocation *call, GError **error)
+{
+    const Settings *settings = call->settings;
+    CompressOptions options = {.threads = (int)settings->threads, .verify = settings->verify};
+    if (!check_usage(call, error) || !choose_codec(settings, &options.codec, error))
+        return false;
+
+    g_autoptr(Compressor) compressor = compressor_new(&options);
+    int64_t size = 0, compressed_size = 0;
+    double started = clock_now();
+    if (!compress_file(call, compressor, &size, &compressed_size, error))
+        return false;
+    double seconds = clock_now() - started;
+
+    if (!call->json) {
+        log_info("Compressed %s to %s of %s in %s%s", format_size(size).text,
+                 format_size(compressed_size).text, CODEC_NAMES[options.codec],
+                 format_duration(seconds).text, options.verify ? ", verified" : "");
+        return true;
+    }
+    g_autoptr(json_t) result = json_pack(
+        "{s:o, s:o, s:s, s:I, s:I, s:i, s:b, s:f}", "input", json_text(call->args[0]), "output",
+        json_text(settings->output), "compression", CODEC_NAMES[options.codec], "size",
+        (json_int_t)size, "compressed_size", (json_int_t)compressed_size, "threads",
+        compressor_threads(compressor), "verified", options.verify, "seconds", seconds);
+    invocation_print_json(call, result);
+    return true;
+}
+
+const CliCommand CMD_COMPRESS = {
+    .name = "compress",
+    .usage = "FILE -o OUT",
+    .summary = "Compress a file on every core, to one bz2 stream or to zstd",
+    .example = "dutprof compress perf.data -o perf.data.bz2 --verify",
+    .options = OPTIONS,
+    .settings_size = sizeof(Settings),
+    .min_args = 1,
+    .max_args = 1,
+    .traits = COMMAND_JSON,
+    .run = run,
+};

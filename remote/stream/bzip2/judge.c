@@ -1,0 +1,72 @@
+#include "remote/stream/bzip2/judge.h"
+
+#include "remote/stream/bzip2/format.h"
+
+#include <bzlib.h>
+
+enum { HEADER_SIZE = 4, MAGIC_BITS = 48, CRC_BITS = 32, STEP = 32 * 1024 };
+
+/* The block between a header and an end, joined by the code that joins the real stream. */
+static GString *wrap_in_stream(const Block *block)
+{
+    GString *bytes = g_string_sized_new(block->bits / 8 + 32);
+    g_autoptr(Sink) sink = string_sink_new(bytes, SIZE_MAX);
+    BitStream stream = {.out = sink};
+    codec_begin(&BZIP2_CODEC, &stream, NULL);
+    bit_stream_write(&stream, block->code, block->bits, NULL);
+    BZIP2_CODEC.end(&stream, &(Tally){.blocks = 1, .crc = block->crc}, NULL);
+    return bytes;
+}
+
+static bool decodes_to(bz_stream *decoder, const uint8_t *expected, size_t size)
+{
+    char decoded[STEP];
+    for (;;) {
+        decoder->next_out = decoded;
+        decoder->avail_out = STEP;
+        int status = BZ2_bzDecompress(decoder);
+        size_t got = STEP - decoder->avail_out;
+        if (got > size || memcmp(decoded, expected, got) != 0)
+            return false;
+        expected += got;
+        size -= got;
+        if (status != BZ_OK || got < STEP)
+            return status == BZ_STREAM_END && size == 0 && decoder->avail_in == 0;
+    }
+}
+
+bool judge_accepts(const Block *block)
+{
+    g_autoptr(GString) stream = wrap_in_stream(block);
+    bz_stream decoder = {.next_in = stream->str, .avail_in = stream->len};
+    if (BZ2_bzDecompressInit(&decoder, 0, 0) != BZ_OK)
+        g_error("out of memory");
+    bool same = decodes_to(&decoder, block->raw, block->raw_size);
+    BZ2_bzDecompressEnd(&decoder);
+    return same;
+}
+
+static uint64_t read_bits(const uint8_t *bytes, uint64_t position, unsigned count)
+{
+    return load_big_endian(bytes + position / 8) << position % 8 >> (64 - count);
+}
+
+bool judge_encode(Block *block)
+{
+    unsigned size = BZIP2_CODE_LIMIT;
+    if (BZ2_bzBuffToBuffCompress((char *)block->code, &size, (char *)block->raw, block->raw_size, 9,
+                                 0, 0) != BZ_OK)
+        return false;
+    size -= HEADER_SIZE;
+    memmove(block->code, block->code + HEADER_SIZE, size);
+    block->crc = read_bits(block->code, MAGIC_BITS, CRC_BITS);
+
+    /* The block ends where the stream's end begins, which up to seven bits of padding follow. */
+    for (unsigned padding = 0; padding < 8; padding++) {
+        block->bits = 8 * (uint64_t)size - padding - CRC_BITS - MAGIC_BITS;
+        if (read_bits(block->code, block->bits, MAGIC_BITS) == BZIP2_END_MAGIC &&
+            read_bits(block->code, block->bits + MAGIC_BITS, CRC_BITS) == block->crc)
+            return true;
+    }
+    return false;
+}
