@@ -1,0 +1,94 @@
+#include "harness/cli/command.h"
+#include "harness/publish/manifest.h"
+#include "remote/core/text.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct {
+    bool manifest;
+    char *latest;
+    char *recorded_at;
+    StoreSettings store;
+} PublishSettings;
+
+static const Option OPTIONS[] = {
+    {OPTION(PublishSettings, manifest, OPTION_FLAG), .help = "Store a manifest beside the file"},
+    {OPTION(PublishSettings, latest, OPTION_TEXT), .placeholder = "NAME",
+     .help = "Then copy it to this name in the same folder, unless a later recording is there"},
+    {OPTION(PublishSettings, recorded_at, OPTION_TEXT), .placeholder = "TIME",
+     .help = "When the recording began, such as 2026-01-31T02:00:00Z; by default now"},
+    STORE_OPTIONS_AT(offsetof(PublishSettings, store)),
+    {0},
+};
+
+static bool describe_file(Artifact *artifact, const char *recorded_at, const Context *ctx,
+                          GError **error)
+{
+    artifact->recorded_at = recorded_at ? store_parse_time(recorded_at) : clock_wall();
+    if (artifact->recorded_at <= 0)
+        return fail(error, ERROR_USAGE, "--recorded-at: '%s' is not a time like %s", recorded_at,
+                    "2026-01-31T02:00:00Z");
+    struct stat status;
+    if (stat(artifact->path, &status) != 0)
+        return fail_errno(error, "cannot read %s", artifact->path);
+    if (!S_ISREG(status.st_mode))
+        return fail(error, ERROR_USAGE, "%s is not a regular file", artifact->path);
+    return hash_file(HASH_SHA256, artifact->path, &artifact->sha256, ctx, error);
+}
+
+static void print_result(const Invocation *call, json_t *result, const Digest *sha256)
+{
+    json_object_set_new(result, "size", json_integer(sha256->size));
+    json_object_set_new(result, "sha256", json_string(sha256->hex));
+    g_autofree char *url = text_printable(json_get_text(result, "url"));
+    if (call->json)
+        invocation_print_json(call, result);
+    else
+        puts(url);
+}
+
+static bool run_publish(Invocation *call, GError **error)
+{
+    const PublishSettings *settings = call->settings;
+    g_autofree char *folder = NULL, *given = NULL;
+    if (!store_split_url(call->args[1], &folder, &given, error))
+        return false;
+    g_autofree char *object = *given ? g_strdup(given) : g_path_get_basename(call->args[0]);
+    Artifact artifact = {.path = call->args[0], .suffix = manifest_suffix_of(object)};
+    if (settings->latest && !g_str_has_suffix(settings->latest, artifact.suffix))
+        return fail(error, ERROR_USAGE, "--latest must end with %s, as the object's name does",
+                    artifact.suffix);
+    size_t cut = strlen(artifact.suffix);
+    g_autofree char *name = g_strndup(object, strlen(object) - cut);
+    g_autofree char *latest =
+        settings->latest ? g_strndup(settings->latest, strlen(settings->latest) - cut) : NULL;
+    Destination destination = {.store = &settings->store,
+                               .folder = folder,
+                               .manifest_folder = settings->manifest ? folder : NULL,
+                               .name = name,
+                               .latest_name = latest};
+    if (!destination_validate(&destination, error) ||
+        !describe_file(&artifact, settings->recorded_at, call->ctx, error))
+        return false;
+    g_autoptr(json_t) result = artifact_publish(&artifact, &destination, call->ctx, error);
+    if (result)
+        print_result(call, result, &artifact.sha256);
+    return result != NULL;
+}
+
+const CliCommand CMD_PUBLISH = {
+    .name = "publish",
+    .usage = "FILE URL",
+    .summary = "Store a file, as it is, in a directory, S3, GCS or over HTTP",
+    .example =
+        "dutprof publish app-1.2.perf.data.bz2 s3://profiles/app/app-1.2.perf.data.bz2\n"
+        "dutprof publish app-1.2.afdo gs://profiles/app/ --manifest --latest app-LATEST.afdo",
+    .options = OPTIONS,
+    .settings_size = sizeof(PublishSettings),
+    .min_args = 2,
+    .max_args = 2,
+    .traits = COMMAND_JSON,
+    .run = run_publish,
+};

@@ -1,0 +1,1 @@
+dutprof_library(store PACKAGES libcurl LINKS stream)

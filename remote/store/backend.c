@@ -1,0 +1,53 @@
+#include "remote/store/backend.h"
+
+#include "remote/core/text.h"
+
+#include <string.h>
+
+bool store_locate_bucket(Store *store, const char *location, char **bucket, char **prefix,
+                         GError **error)
+{
+    const char *scheme = store->type->scheme;
+    size_t length = strspn(location, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-");
+    /* The URL is not quoted, since people try to put keys in it. */
+    if (!g_ascii_isalnum(*location) || (location[length] && location[length] != '/'))
+        return fail(error, ERROR_USAGE,
+                    "write %s://BUCKET/PATH, with only letters, digits and ._- in the bucket",
+                    scheme);
+    const char *folder = location + length + (location[length] == '/');
+    *bucket = g_strndup(location, length);
+    *prefix = g_strconcat(folder, !*folder || g_str_has_suffix(folder, "/") ? "" : "/", NULL);
+    store->url = g_strdup_printf("%s://%s/%s", scheme, *bucket, *prefix);
+    if (!g_utf8_validate(folder, -1, NULL))
+        return fail(error, ERROR_USAGE, "%s is not UTF-8", store->url);
+    return true;
+}
+
+bool store_choose_acl(const Store *store, const char *const *names, int *index, GError **error)
+{
+    const char *acl = store->settings->acl;
+    *index = -1;
+    if (!acl || !*acl)
+        return true;
+    for (*index = 0; names[*index]; ++*index)
+        if (text_same_name(acl, names[*index]))
+            return true;
+    g_autofree char *all = g_strjoinv(", ", (char **)names);
+    return fail(error, ERROR_USAGE, "%s:// has no ACL called '%s'; choose from %s",
+                store->type->scheme, acl, all);
+}
+
+void object_info_set_metadata(ObjectInfo *info, const char *sha256, const char *recorded_at)
+{
+    const size_t digits = sizeof info->sha256 - 1;
+    if (sha256 && strspn(sha256, G_CSET_DIGITS "abcdefABCDEF") == digits && !sha256[digits])
+        for (size_t i = 0; i <= digits; i++)
+            info->sha256[i] = g_ascii_tolower(sha256[i]);
+    info->recorded_at = store_parse_time(recorded_at);
+}
+
+bool upload_is_stored_as(const Upload *upload, const ObjectInfo *info)
+{
+    return info->size == upload->body.size && g_str_equal(info->sha256, upload->sha256) &&
+           info->recorded_at == store_parse_time(upload->recorded_at);
+}

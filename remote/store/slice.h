@@ -1,0 +1,22 @@
+/* A range of bytes in a file or in memory, which can be read again and from several threads. */
+#pragma once
+
+#include "remote/stream/hash.h"
+
+typedef struct {
+    const char *path; /* NULL for memory */
+    int fd;
+    const char *bytes;
+    int64_t offset, size;
+} Slice;
+
+Slice slice_of_text(const char *text);
+
+/* From `offset` on, `most` bytes or as many as are left. */
+Slice slice_part(const Slice *whole, int64_t offset, int64_t most);
+
+/* Fills `buffer` with the whole of a small slice. */
+bool slice_read(const Slice *slice, void *buffer, GError **error);
+
+/* Writes to `sink` and finishes it. */
+bool slice_pour(const Slice *slice, Sink *sink, const Context *ctx, GError **error);

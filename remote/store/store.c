@@ -1,0 +1,230 @@
+#include "remote/store/backend.h"
+
+#include "remote/core/files.h"
+#include "remote/core/log.h"
+#include "remote/core/text.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const StoreType *const TYPES[] = {&FILE_STORE, &S3_STORE};
+
+/* Sets `*location` to what follows the scheme. */
+static const StoreType *find_type(const char *url, const char **location, GError **error)
+{
+    size_t length = strspn(url, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+-.");
+    *location = url;
+    if (!g_str_has_prefix(url + length, "://"))
+        return &DIRECTORY_STORE;
+    *location = url + length + strlen("://");
+    g_autofree char *scheme = g_ascii_strdown(url, (gssize)length);
+    const char *schemes[G_N_ELEMENTS(TYPES) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(TYPES); i++) {
+        if (g_str_equal(scheme, TYPES[i]->scheme))
+            return TYPES[i];
+        schemes[i] = TYPES[i]->scheme;
+    }
+    g_autofree char *hint = text_suggestion(scheme, schemes);
+    error_set(error, ERROR_USAGE, "no store begins with %s://%s", scheme, hint);
+    return NULL;
+}
+
+Store *store_open(const char *folder, const StoreSettings *settings, GError **error)
+{
+    const char *location;
+    const StoreType *type = find_type(folder, &location, error);
+    if (!type)
+        return NULL;
+    g_autoptr(Store) store = g_malloc0(type->size);
+    *store = (Store){.type = type, .settings = settings};
+    return type->open(store, location, error) ? g_steal_pointer(&store) : NULL;
+}
+
+bool store_split_url(const char *url, char **folder, char **name, GError **error)
+{
+    const char *location;
+    const StoreType *type = find_type(url, &location, error);
+    if (!type)
+        return false;
+    if (!*url)
+        return fail(error, ERROR_USAGE, "the URL is empty");
+    const char *end = location + strcspn(location, type->escaped ? "?#" : "");
+    const char *slash = memrchr(location, '/', (size_t)(end - location));
+    /* Without a slash, a path is all name and a URL is all host. */
+    const char *start = slash ? slash + 1 : location == url ? url : end;
+    *name = type->escaped ? g_uri_unescape_segment(start, end, "/") : g_strdup(start);
+    *folder =
+        start == url ? g_strdup(".") : g_strdup_printf("%.*s%s", (int)(start - url), url, end);
+    return *name || fail(error, ERROR_USAGE, "the URL's name has a wrong escape; write %% as %%25");
+}
+
+void store_free(Store *store)
+{
+    if (store->type->clear)
+        store->type->clear(store);
+    g_free(store->url);
+    g_free(store);
+}
+
+bool store_same_kind(const char *url, const char *other)
+{
+    const char *location;
+    return find_type(url, &location, NULL) == find_type(other, &location, NULL);
+}
+
+bool store_check_name(const char *name, GError **error)
+{
+    if (!*name)
+        return fail(error, ERROR_USAGE, "the object has no name; name a file, not a folder");
+    g_autofree char *printable = text_printable(name);
+    if (!g_str_equal(name, printable) || strpbrk(name, "\n\t"))
+        return fail(error, ERROR_USAGE, "the name '%s' is not printable UTF-8", printable);
+    g_autofree char *framed = g_strconcat("/", name, "/", NULL);
+    if (strstr(framed, "/../") || strstr(framed, "/./") || strstr(framed, "//"))
+        return fail(error, ERROR_USAGE, "the name '%s' does not name a file in its folder", name);
+    return true;
+}
+
+char *store_url(const Store *store, const char *name)
+{
+    g_autofree char *escaped = store->type->escaped ? g_uri_escape_string(name, "/", FALSE) : NULL;
+    return g_strconcat(store->url, escaped ? escaped : name, NULL);
+}
+
+/* Hands `*cause` on, with the action and the object in front. */
+static bool blame(const Store *store, const char *action, const char *name, GError **cause,
+                  GError **error)
+{
+    g_autofree char *url = store_url(store, name);
+    if (!error_is_cancellation(*cause))
+        g_prefix_error(cause, "cannot %s %s: ", action, url);
+    return fail_with(error, cause);
+}
+
+bool store_check_access(Store *store, const char *name, const Context *ctx, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    return store_check_name(name, error) && (store->type->check_access(store, name, ctx, &cause) ||
+                                             blame(store, "write to", "", &cause, error));
+}
+
+bool store_stat(Store *store, const char *name, ObjectInfo *info, const Context *ctx,
+                GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    *info = (ObjectInfo){.size = -1};
+    if (!store_check_name(name, error))
+        return false;
+    info->exists = store->type->stat(store, name, info, ctx, &cause);
+    return info->exists || error_is(cause, ERROR_NOT_FOUND) ||
+           blame(store, "read", name, &cause, error);
+}
+
+bool store_get(Store *store, const char *name, Sink *sink, ObjectInfo *info, const Context *ctx,
+               GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    *info = (ObjectInfo){.size = -1};
+    if (!store_check_name(name, error))
+        return false;
+    if (!store->type->get(store, name, sink, info, ctx, &cause))
+        return blame(store, "read", name, &cause, error);
+    info->exists = true;
+    return true;
+}
+
+static bool transfer(Store *store, const Original *original, Upload *upload, const Context *ctx,
+                     GError **error)
+{
+    if (original && store->type->copy) {
+        g_autoptr(GError) cause = NULL;
+        if (store->type->copy(store, original, upload, ctx, &cause))
+            return true;
+        if (!error_is(cause, ERROR_NOT_FOUND))
+            return fail_with(error, &cause);
+        log_debug("%s cannot be copied (%s), so it is sent again", original->name, cause->message);
+    }
+    return store->type->put(store, upload, ctx, error);
+}
+
+/* A file that changes under way no longer has the checksum that is stored with it. */
+static bool transfer_file(Store *store, const Original *original, Upload *upload,
+                          const Context *ctx, GError **error)
+{
+    Slice *body = &upload->body;
+    struct stat before, after;
+    g_auto(Fd) fd = body->fd = open(body->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || fstat(fd, &before) != 0)
+        return fail_errno(error, "cannot read %s", body->path);
+    if (before.st_size != body->size)
+        return fail(error, ERROR_INVALID, "%s changed after its checksum was taken", body->path);
+    if (!transfer(store, original, upload, ctx, error))
+        return false;
+    if (fstat(fd, &after) == 0 && memcmp(&before.st_mtim, &after.st_mtim, sizeof after.st_mtim))
+        return fail(error, ERROR_INVALID, "%s changed while it was being sent", body->path);
+    return true;
+}
+
+static bool write_object(Store *store, const Original *original, const char *name,
+                         const Payload *payload, const ObjectInfo *replaces, ObjectInfo *stored,
+                         const Context *ctx, GError **error)
+{
+    if (!store_check_name(name, error))
+        return false;
+    Formatted recorded_at = format_time(payload->recorded_at);
+    Meter meter = {.progress = progress_begin("uploading", 0, payload->sha256.size)};
+    Upload upload = {
+        .name = name,
+        .body = {.path = payload->path, .bytes = payload->bytes, .size = payload->sha256.size},
+        .sha256 = payload->sha256.hex,
+        .recorded_at = payload->recorded_at > 0 ? recorded_at.text : NULL,
+        .content_type =
+            g_str_has_suffix(name, ".json") ? "application/json" : "application/octet-stream",
+        .replaces = replaces,
+        .meter = &meter,
+        .stored = {.exists = true, .size = payload->sha256.size},
+    };
+    g_autoptr(GError) cause = NULL;
+    bool done = (payload->path ? transfer_file : transfer)(store, original, &upload, ctx, &cause);
+    progress_end(&meter.progress);
+    if (stored)
+        *stored = upload.stored;
+    return done || blame(store, "store", name, &cause, error);
+}
+
+bool store_put(Store *store, const char *name, const Payload *payload, const ObjectInfo *replaces,
+               ObjectInfo *stored, const Context *ctx, GError **error)
+{
+    return write_object(store, NULL, name, payload, replaces, stored, ctx, error);
+}
+
+bool store_copy(Store *store, const Original *original, const char *name, const Payload *payload,
+                const ObjectInfo *replaces, const Context *ctx, GError **error)
+{
+    return write_object(store, original, name, payload, replaces, NULL, ctx, error);
+}
+
+char *store_upload_file(const char *path, const char *url, const StoreSettings *settings,
+                        const Context *ctx, GError **error)
+{
+    g_autofree char *folder = NULL, *given = NULL;
+    g_autoptr(Store) store =
+        store_split_url(url, &folder, &given, error) ? store_open(folder, settings, error) : NULL;
+    if (!store)
+        return NULL;
+    g_autofree char *name = *given ? g_strdup(given) : g_path_get_basename(path);
+    Payload payload = {.path = path};
+    bool done = hash_file(HASH_SHA256, path, &payload.sha256, ctx, error) &&
+                store_put(store, name, &payload, NULL, NULL, ctx, error);
+    return done ? store_url(store, name) : NULL;
+}
+
+double store_parse_time(const char *text)
+{
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, utc) : NULL;
+    if (!time)
+        return 0;
+    return (double)g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1e6;
+}

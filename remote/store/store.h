@@ -1,0 +1,87 @@
+/*
+ * A folder of objects: a directory, s3://, gs:// or http(s)://. Every call retries temporary
+ * failures within the settings' budget, and readers never see an object half written.
+ */
+#pragma once
+
+#include "remote/store/settings.h"
+#include "remote/stream/hash.h"
+
+typedef struct Store Store;
+
+/* What a store knows of an object. */
+typedef struct {
+    bool exists;
+    int64_t size;       /* -1 if unknown */
+    double modified_at; /* seconds since the epoch; 0 if unknown */
+    char revision[128]; /* changes with the object; empty if unknown */
+    char sha256[65];    /* from the object's metadata; empty if it has none */
+    double recorded_at; /* likewise; 0 if it has none */
+} ObjectInfo;
+
+/* What is to be stored. */
+typedef struct {
+    const char *path; /* a regular file, or NULL for `bytes` */
+    const char *bytes;
+    Digest sha256;      /* with the size */
+    double recorded_at; /* 0 for none */
+} Payload;
+
+/* Touches neither the store nor the credentials. The settings are borrowed. */
+Store *store_open(const char *folder, const StoreSettings *settings, GError **error);
+
+/* An object's folder and its name, which may be empty. The caller frees both. */
+bool store_split_url(const char *url, char **folder, char **name, GError **error);
+
+void store_free(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
+
+/* Whether both URLs or paths lead to the same kind of store. */
+bool store_same_kind(const char *url, const char *other);
+
+/* Refuses a name that is empty, is not printable or would leave its folder. */
+bool store_check_name(const char *name, GError **error);
+
+/* The object's URL or path, fit to be shown. The caller frees it. */
+char *store_url(const Store *store, const char *name);
+
+/* Proves the right to write `name`, as far as can be done without storing anything. */
+bool store_check_access(Store *store, const char *name, const Context *ctx, GError **error);
+
+/* A missing object is no failure here. */
+bool store_stat(Store *store, const char *name, ObjectInfo *info, const Context *ctx,
+                GError **error);
+
+/*
+ * Writes one revision of the object to `sink`, and does not finish it. Fails with ERROR_NOT_FOUND,
+ * or with ERROR_CONFLICT if the object was replaced half-way.
+ */
+bool store_get(Store *store, const char *name, Sink *sink, ObjectInfo *info, const Context *ctx,
+               GError **error);
+
+/*
+ * Stores and verifies. Unless `replaces` is NULL, a store with conditional writes fails with
+ * ERROR_CONFLICT if the object is no longer as it says. `stored` may be NULL.
+ */
+bool store_put(Store *store, const char *name, const Payload *payload, const ObjectInfo *replaces,
+               ObjectInfo *stored, const Context *ctx, GError **error);
+
+/* An object that store_put() has stored. */
+typedef struct {
+    const char *name;
+    ObjectInfo info;
+} Original;
+
+/* Like store_put(), but the server copies the payload's `original` if it can and still has it. */
+bool store_copy(Store *store, const Original *original, const char *name, const Payload *payload,
+                const ObjectInfo *replaces, const Context *ctx, GError **error);
+
+/*
+ * Stores a file under exactly `url`, or under its own name if `url` ends with a slash. Returns the
+ * URL, fit to be shown, which the caller frees.
+ */
+char *store_upload_file(const char *path, const char *url, const StoreSettings *settings,
+                        const Context *ctx, GError **error);
+
+/* A time in ISO 8601, as format_time() writes it, in seconds since the epoch; else 0. */
+double store_parse_time(const char *text);
