@@ -11,7 +11,10 @@
 bool perf_file_inspect(const char *path, ProfileSummary *summary, const Context *ctx,
                        GError **error);
 
-/* Writes every whole record of a damaged recording to `output`, as a file that perf reads. */
+/*
+ * Writes every whole record of a damaged recording to `output`, as a file that perf reads; a good
+ * one is written as it is, decoded. `summary` is of the input, so `complete` tells which it was.
+ */
 bool perf_file_repair(const char *path, const char *output, ProfileSummary *summary,
                       const Context *ctx, GError **error);
 

@@ -1,0 +1,1 @@
+dutprof_library(perf PACKAGES libzstd LINKS stream)

@@ -1,0 +1,30 @@
+/* The binaries that a recording names, with their build ids and samples. */
+#pragma once
+
+#include "profilers/perf/address_space.h"
+#include "profilers/perf/format.h"
+#include "profilers/perf/summary.h"
+
+struct Binary {
+    char *path;
+    char *build_id; /* from the record that mapped it, or NULL */
+    int64_t samples;
+    int64_t recent; /* those of `samples` that can still be taken back */
+};
+
+typedef struct BinaryTable BinaryTable;
+
+BinaryTable *binary_table_new(void);
+void binary_table_free(BinaryTable *table);
+
+/* The one entry for this path and id, which may be empty. It lives as long as the table. */
+Binary *binary_table_get(BinaryTable *table, const char *path, Cursor build_id);
+
+/* Reads build-id records, as the trailer or a pipe has them. False if they are damaged. */
+bool binary_table_read_ids(BinaryTable *table, Cursor records);
+
+/* Makes the recent samples final, or takes them back. */
+void binary_table_settle(BinaryTable *table, bool keep);
+
+/* New ProfileBinary entries, most samples first. `with_idle` adds any that only has a build id. */
+GPtrArray *binary_table_list(const BinaryTable *table, bool with_idle);

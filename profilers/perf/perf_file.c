@@ -1,0 +1,106 @@
+#include "profilers/perf/perf_file.h"
+
+#include "profilers/perf/reader.h"
+#include "remote/core/files.h"
+#include "remote/stream/decompress.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+/* Passes on the bytes of a stream that lie in [start, end). */
+typedef struct {
+    Sink sink;
+    Sink *out;
+    int64_t position, start, end;
+} Window;
+
+bool perf_file_inspect(const char *path, ProfileSummary *summary, const Context *ctx,
+                       GError **error)
+{
+    g_autoptr(PerfReader) reader = perf_reader_new(NULL);
+    return perf_reader_read_file(reader, path, summary, ctx, error);
+}
+
+static bool window_write(Sink *sink, const void *bytes, size_t size, GError **error)
+{
+    Window *self = (Window *)sink;
+    int64_t first = self->position;
+    self->position += (int64_t)size;
+    int64_t from = MAX(first, self->start), to = MIN(self->position, self->end);
+    return from >= to ||
+           sink_write(self->out, (const char *)bytes + (from - first), (size_t)(to - from), error);
+}
+
+/* Copies the decoded bytes from `start` to `end`; INT64_MAX is all that there are. */
+static bool copy_decoded(const char *path, int64_t start, int64_t end, Sink *out,
+                         const Context *ctx, GError **error)
+{
+    static const SinkType TYPE = {.write = window_write};
+    Window *window = g_new(Window, 1);
+    *window = (Window){.sink.type = &TYPE, .out = out, .start = start, .end = end};
+    g_autoptr(Sink) decoder = decompress_sink_new(&window->sink);
+    g_autoptr(GError) cause = NULL;
+    bool read_all = sink_write_file(decoder, path, ctx, &cause) && sink_finish(decoder, &cause);
+    if (!read_all && !(error_is(cause, ERROR_INVALID) && window->position >= end))
+        return fail_with(error, &cause);
+    return end == INT64_MAX || window->position >= end ||
+           fail(error, ERROR_INVALID, "%s became shorter", path);
+}
+
+/* The trailer is given up, since perf refuses a file that announces features and lacks one. */
+static bool write_salvage(PerfReader *reader, const char *path, Sink *out, const Context *ctx,
+                          GError **error)
+{
+    GByteArray *head = reader->head_bytes;
+    int64_t start = reader->head.data_start, end = reader->framer->boundary;
+    if (!reader->head.is_pipe) {
+        head_write_data_size(head->data, end - start);
+        head_erase_features(head->data);
+    }
+    return sink_write(out, head->data, head->len, error) &&
+           copy_decoded(path, start, end, out, ctx, error);
+}
+
+static bool can_read_twice(const char *path)
+{
+    struct stat status;
+    return !g_str_equal(path, "-") && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+bool perf_file_repair(const char *path, const char *output, ProfileSummary *summary,
+                      const Context *ctx, GError **error)
+{
+    if (!can_read_twice(path))
+        return fail(error, ERROR_USAGE, "only a regular file can be repaired; save %s to one first",
+                    g_str_equal(path, "-") ? "standard input" : path);
+    g_autoptr(PerfReader) reader = perf_reader_new(NULL);
+    g_autoptr(GError) damage = NULL;
+    if (!perf_reader_read_file(reader, path, summary, ctx, &damage)) {
+        if (!error_is(damage, ERROR_INVALID))
+            return fail_with(error, &damage);
+        if (summary->events->len == 0 || !reader->framer ||
+            reader->framer->boundary == reader->head.data_start)
+            return fail(error, ERROR_INVALID, "%s; no record can be salvaged", damage->message);
+    }
+    g_autoptr(Sink) out = file_sink_new(output, error);
+    return out &&
+           (damage ? write_salvage(reader, path, out, ctx, error)
+                   : copy_decoded(path, 0, INT64_MAX, out, ctx, error)) &&
+           sink_finish(out, error);
+}
+
+bool perf_file_data_range(const char *path, int64_t *start, int64_t *end, GError **error)
+{
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(error, "cannot read %s", path);
+    Head head;
+    g_autoptr(GByteArray) bytes = head_load(&head, fd, INT64_MAX, path, error);
+    if (!bytes)
+        return fail_while(error, "%s: ", path);
+    if (head.is_pipe)
+        return fail(error, ERROR_INVALID, "%s was recorded in pipe mode, not to a file", path);
+    *start = head.data_start;
+    *end = head.data_start + head.data_size;
+    return true;
+}

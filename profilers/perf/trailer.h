@@ -1,0 +1,13 @@
+/* What follows the records in file mode: an index of features, then their contents. */
+#pragma once
+
+#include "profilers/perf/census.h"
+#include "profilers/perf/head.h"
+#include "remote/stream/sink.h"
+
+/*
+ * Takes everything after the data, and gives the borrowed census its features. Finish fails unless
+ * every feature is whole. `out` is borrowed and may be NULL; it gets the trailer as it must be
+ * once the data has become `removed` bytes shorter.
+ */
+Sink *trailer_sink_new(const Head *head, Census *census, Sink *out, int64_t removed);
