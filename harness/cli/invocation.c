@@ -2,6 +2,18 @@
 
 #include <stdio.h>
 
+/* One lost packet should not fail a command, and a wrong address should not hold it up. */
+static const double PATIENCE_AT_FIRST = 3;
+
+Device *invocation_connect(const Invocation *call, GError **error)
+{
+    g_autoptr(Device) device = device_new(call->device, error);
+    double patience = MIN(PATIENCE_AT_FIRST, call->device->reconnect);
+    if (!device || !device_connect(device, patience, call->ctx, error))
+        return NULL;
+    return g_steal_pointer(&device);
+}
+
 void invocation_print_json(const Invocation *call G_GNUC_UNUSED, json_t *document)
 {
     g_autoptr(json_t) whole = json_pack("{s:i}", "format", 1);

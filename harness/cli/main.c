@@ -88,6 +88,7 @@ static bool parse_and_run(const CliCommand *command, char **words, Invocation *c
         {"Flags", command->traits & COMMAND_JSON ? JSON_OPTIONS : NULL, common},
         {"Flags", GENERAL_OPTIONS, common},
         {"Device flags", has_device ? TARGET_OPTIONS : NULL, common},
+        {"Device flags", has_device ? DEVICE_OPTIONS : NULL, device},
         {0},
     };
     g_autoptr(GPtrArray) args = g_ptr_array_new();
@@ -103,7 +104,8 @@ static bool parse_and_run(const CliCommand *command, char **words, Invocation *c
     call->args = (char **)args->pdata;
     call->json = common->json;
     call->device_named = common->device != NULL;
-    device->name = device->address = common->device ? common->device[0] : "local";
+    device->address = g_strdup(common->device ? common->device[0] : "local");
+    device->name = device->address;
     call->device = device;
     return check_arg_count(command, call, error) && flags_check_required(groups, error) &&
            command->run(call, error);
@@ -117,6 +119,7 @@ static int dispatch(const CliCommand *command, char **words, char **command_line
     CommonFlags common = {0};
     DeviceSpec device = {0};
     options_init(command->options, settings);
+    options_init(DEVICE_OPTIONS, &device);
 
     g_autoptr(GError) error = NULL;
     if (parse_and_run(command, words, &call, &common, &device, &error) &&
@@ -124,6 +127,7 @@ static int dispatch(const CliCommand *command, char **words, char **command_line
         error_set_errno(&error, "cannot write the result");
     options_clear(command->options, settings);
     options_clear(TARGET_OPTIONS, &common);
+    options_clear(DEVICE_OPTIONS, &device);
     log_status_clear();
     if (error)
         log_error("%s", error->message);

@@ -140,10 +140,18 @@ bool parse_share(const char *text, double *share, GError **error)
     return true;
 }
 
+Formatted format_plain(int64_t number)
+{
+    Formatted out;
+    g_snprintf(out.text, sizeof out.text, "%" PRId64, number);
+    return out;
+}
+
 Formatted format_count(int64_t count)
 {
-    char digits[24];
-    int length = g_snprintf(digits, sizeof digits, "%" PRId64, count);
+    Formatted plain = format_plain(count);
+    const char *digits = plain.text;
+    int length = (int)strlen(digits);
     Formatted out = {{0}};
     for (int from = 0, to = 0; from < length; from++) {
         if (from > 0 && digits[from - 1] != '-' && (length - from) % 3 == 0)

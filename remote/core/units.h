@@ -29,6 +29,7 @@ typedef struct {
     char text[40];
 } Formatted;
 
+Formatted format_plain(int64_t number);    /* 1234567 */
 Formatted format_count(int64_t count);     /* 1,234,567 */
 Formatted format_size(int64_t bytes);      /* 1.5 MiB */
 Formatted format_duration(double seconds); /* 0.25 s, 3 min 20 s */

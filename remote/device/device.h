@@ -42,6 +42,12 @@ Device *device_new(const DeviceSpec *spec, GError **error);
 /* Connects afresh, trying again for up to `patience` seconds while the failure is temporary. */
 bool device_connect(Device *device, double patience, const Context *ctx, GError **error);
 
+/*
+ * Call with the error of a failed call in `*cause`. If that was a dropped link, this reconnects
+ * within the device's budget, clears `*cause` and returns true. Else `*cause` is what to report.
+ */
+bool device_recover(Device *device, const Context *ctx, GError **cause);
+
 bool device_is_connected(const Device *device);
 const char *device_name(const Device *device);
 const DeviceSpec *device_spec(const Device *device);
@@ -73,13 +79,24 @@ typedef struct {
 void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
 
+/* A non-zero status fails with "cannot `purpose` on DEVICE: its message". */
+bool outcome_check(const Outcome *outcome, const Device *device, const char *purpose,
+                   GError **error);
+
 /* Runs a command to its end. If the context ends first, so does the command's process group. */
 bool device_run(Device *device, const Command *command, Outcome *outcome, const Context *ctx,
                 GError **error);
 
-/* The command's output. A non-zero status fails with "cannot `purpose` on DEVICE: its message". */
+/* The output of a command that must succeed, as in outcome_check(). The caller frees it. */
 char *device_ask(Device *device, const Command *command, const char *purpose, const Context *ctx,
                  GError **error);
+
+/* The same, for a command whose output does not matter. */
+bool device_tell(Device *device, const Command *command, const char *purpose, const Context *ctx,
+                 GError **error);
+
+/* An embedded script for Command.shell, without its comment lines and indents. Never freed. */
+const char *device_script(const char *path);
 
 /* A command that runs while the caller does other things. A server allows about eight at once. */
 typedef struct Process Process;

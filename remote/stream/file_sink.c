@@ -73,6 +73,11 @@ Sink *fd_sink_new(int fd, const char *name)
 
 Sink *file_sink_new(const char *path, GError **error)
 {
+    return file_sink_new_with_mode(path, 0666, error);
+}
+
+Sink *file_sink_new_with_mode(const char *path, int mode, GError **error)
+{
     if (g_str_equal(path, "-"))
         return fd_sink_new(STDOUT_FILENO, "standard output");
 
@@ -81,7 +86,7 @@ Sink *file_sink_new(const char *path, GError **error)
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *temporary = direct ? NULL : g_build_filename(folder, ".dutprof-XXXXXX", NULL);
     int fd = direct ? open(path, O_WRONLY | O_CLOEXEC)
-                    : g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+                    : g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, mode);
     if (fd < 0) {
         error_set_errno(error, "cannot write %s", path);
         return NULL;

@@ -35,6 +35,7 @@ bool sink_write_file(Sink *sink, const char *path, const Context *ctx, GError **
 
 /* Writes beside `path`; finish syncs and renames. "-", a pipe or a device is written directly. */
 Sink *file_sink_new(const char *path, GError **error);
+Sink *file_sink_new_with_mode(const char *path, int mode, GError **error);
 
 /* Writes straight to a borrowed descriptor. */
 Sink *fd_sink_new(int fd, const char *name);

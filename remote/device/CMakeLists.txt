@@ -1,0 +1,1 @@
+dutprof_library(device PACKAGES libssh LINKS stream)

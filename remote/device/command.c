@@ -1,0 +1,79 @@
+/* Commands that the caller waits for. */
+#include "remote/device/device.h"
+
+#include "remote/core/embedded.h"
+#include "remote/core/text.h"
+
+#include <string.h>
+
+void outcome_clear(Outcome *outcome)
+{
+    if (outcome->out)
+        g_string_free(outcome->out, TRUE);
+    if (outcome->err)
+        g_string_free(outcome->err, TRUE);
+    *outcome = (Outcome){0};
+}
+
+bool outcome_check(const Outcome *outcome, const Device *device, const char *purpose,
+                   GError **error)
+{
+    if (outcome->status == 0)
+        return true;
+    g_autofree char *said = text_last_lines(outcome->err->str, 3);
+    ErrorCode code = ERROR_ENVIRONMENT;
+    if (strstr(said, "No space left") || strstr(said, "uota exceeded"))
+        code = ERROR_NO_SPACE;
+    else if (strstr(said, "No such file"))
+        code = ERROR_NOT_FOUND;
+    else if (outcome->status > 128 && device_endpoint(device)->port)
+        code = ERROR_LINK; /* killed from outside, as in a shutdown */
+    if (!*said)
+        return fail(error, code, "cannot %s on %s: status %d", purpose, device_name(device),
+                    outcome->status);
+    return fail(error, code, "cannot %s on %s: %s", purpose, device_name(device), said);
+}
+
+bool device_run(Device *device, const Command *command, Outcome *outcome, const Context *ctx,
+                GError **error)
+{
+    if (!context_check(ctx, error))
+        return false;
+    g_autoptr(Process) process = process_start(device, command, error);
+    if (!process)
+        return false;
+    if (process_wait(process, outcome, ctx, error))
+        return true;
+    process_stop(process);
+    return false;
+}
+
+char *device_ask(Device *device, const Command *command, const char *purpose, const Context *ctx,
+                 GError **error)
+{
+    g_auto(Outcome) outcome = {0};
+    if (!device_run(device, command, &outcome, ctx, error) ||
+        !outcome_check(&outcome, device, purpose, error))
+        return NULL;
+    return g_string_free(g_steal_pointer(&outcome.out), FALSE);
+}
+
+bool device_tell(Device *device, const Command *command, const char *purpose, const Context *ctx,
+                 GError **error)
+{
+    g_autofree char *answer = device_ask(device, command, purpose, ctx, error);
+    return answer != NULL;
+}
+
+const char *device_script(const char *path)
+{
+    const char *text = embedded_text(path);
+    g_assert(text);
+    /* The device's shell reads a command byte by byte, so comments and indents stay here. */
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autoptr(GString) lean = g_string_new(NULL);
+    for (char **line = lines; *line; line++)
+        if (*g_strchug(*line) && **line != '#')
+            g_string_append_printf(lean, "%s\n", *line);
+    return g_intern_string(lean->str);
+}

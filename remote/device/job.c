@@ -1,0 +1,105 @@
+#include "remote/device/job.h"
+
+#include "remote/core/files.h"
+#include "remote/core/units.h"
+#include "remote/device/transfer.h"
+
+#include <fcntl.h>
+
+static const char JOB_SCRIPT[] = "remote/device/scripts/job.sh";
+
+/* As the scripts name them. */
+static const char *const END_NAMES[] = {
+    [JOB_EXITED] = "exited",   [JOB_TIMED_OUT] = "timeout", [JOB_TOO_LARGE] = "size",
+    [JOB_STOPPED] = "stopped", [JOB_LOST] = "lost",         [JOB_MISSING] = "missing",
+};
+
+bool job_start(const Job *job, const Command *command, const JobLimits *limits, const Context *ctx,
+               GError **error)
+{
+    g_autofree char *time = g_strdup_printf("%.2f", limits->time);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "start", job->folder,
+                            device_script("remote/device/scripts/supervisor.sh"), time,
+                            format_plain(limits->grace).text, format_plain(limits->log).text,
+                            limits->spare_children ? "yes" : "no", limits->file ? limits->file : "",
+                            format_plain(limits->file_size).text, NULL);
+    if (command->shell)
+        g_strv_builder_add_many(words, "sh", "-c", command->shell, "sh", NULL);
+    if (command->argv)
+        g_strv_builder_addv(words, (const char **)command->argv);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    Command start = {.shell = device_script(JOB_SCRIPT),
+                     .argv = (const char *const *)argv,
+                     .env = command->env,
+                     .directory = command->directory};
+    return device_tell(job->device, &start, "start a job", ctx, error);
+}
+
+static Process *start_action(const Job *job, const char *action, GError **error)
+{
+    Command command = {.shell = device_script(JOB_SCRIPT), .argv = ARGV(action, job->folder)};
+    return process_start(job->device, &command, error);
+}
+
+Process *job_watch(const Job *job, GError **error)
+{
+    return start_action(job, "finish", error);
+}
+
+bool job_read_result(const Job *job, Process *watcher, JobResult *result, const Context *ctx,
+                     GError **error)
+{
+    g_auto(Outcome) outcome = {0};
+    if (!process_wait(watcher, &outcome, ctx, error) ||
+        !outcome_check(&outcome, job->device, "wait for a job", error))
+        return false;
+    g_auto(GStrv) words = g_strsplit(g_strchomp(outcome.out->str), " ", -1);
+    *result = (JobResult){.end = JOB_LOST};
+    for (size_t end = 0; end < G_N_ELEMENTS(END_NAMES); end++)
+        if (g_strcmp0(words[0], END_NAMES[end]) == 0)
+            result->end = (JobEnd)end;
+    if (g_strv_length(words) == 5) {
+        result->status = (int)g_ascii_strtoll(words[1], NULL, 10);
+        result->started = g_ascii_strtod(words[2], NULL);
+        result->ended = g_ascii_strtod(words[3], NULL);
+        result->log_size = g_ascii_strtoll(words[4], NULL, 10);
+    } else if (result->end != JOB_MISSING) {
+        result->end = JOB_LOST;
+    }
+    return true;
+}
+
+bool job_stop(const Job *job, JobResult *result, const Context *ctx, GError **error)
+{
+    g_autoptr(Process) stopper = start_action(job, "stop", error);
+    return stopper && job_read_result(job, stopper, result, ctx, error);
+}
+
+bool jobs_stop_all(Device *device, const char *folder, bool at_once, const Context *ctx,
+                   GError **error)
+{
+    Command command = {.shell = device_script(JOB_SCRIPT),
+                       .argv = ARGV(at_once ? "kill_all" : "stop_all", folder)};
+    return device_tell(device, &command, "stop the jobs", ctx, error);
+}
+
+char *job_log_path(const Job *job)
+{
+    return g_strconcat(job->folder, "/log", NULL);
+}
+
+bool job_copy_log(const Job *job, const char *copy, int64_t size, const Context *ctx,
+                  GError **error)
+{
+    g_autofree char *log = job_log_path(job);
+    RemoteFile file = {.size = size};
+    if (size < 0 && !device_describe_file(job->device, log, &file, ctx, error))
+        return false;
+    g_auto(Fd) fd = open(copy, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return fail_errno(error, "cannot write %s", copy);
+    g_autoptr(Sink) sink = fd_sink_new(fd, copy);
+    FileRange range = {.path = log, .offset = file_size(copy), .end = file.size, .sink = sink};
+    return device_read_range(job->device, &range, ctx, error);
+}

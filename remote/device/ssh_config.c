@@ -1,0 +1,246 @@
+#include "remote/device/ssh_config.h"
+
+#include "remote/core/text.h"
+
+#include <libssh/libssh.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A user or host can end up in a ProxyCommand's shell text, so they hold nothing special. */
+static const char ADDRESS_PATTERN[] = "^(?:ssh://)?(?:(?<user>\\w[\\w.@+-]*)@)?"
+                                      "(?|(?<host>\\w[\\w.+-]*)(?::(?<port>\\d{1,5}))?"
+                                      "|\\[(?<host>[\\w:.%]+)\\](?::(?<port>\\d{1,5}))?"
+                                      "|(?<host>[[:xdigit:]]*:[[:xdigit:]]*:[\\w:.%]*))\\z";
+
+static char *matched(const GMatchInfo *match, const char *name)
+{
+    g_autofree char *text = g_match_info_fetch_named(match, name);
+    return text && *text ? g_steal_pointer(&text) : NULL;
+}
+
+static bool parse_address(SshConfig *config, const char *address, GError **error)
+{
+    g_autoptr(GRegex) pattern = g_regex_new(ADDRESS_PATTERN, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, address, 0, &match))
+        return fail(error, ERROR_USAGE,
+                    "'%s' is not a device; write local, [user@]host[:port] or an ssh_config alias",
+                    address);
+    g_autofree char *port = matched(match, "port");
+    config->alias = matched(match, "host");
+    config->user = matched(match, "user");
+    config->port = port ? (int)g_ascii_strtoll(port, NULL, 10) : 0;
+    if (port && (config->port < 1 || config->port > 65535))
+        return fail(error, ERROR_USAGE, "the port in '%s' is not from 1 to 65535", address);
+    return true;
+}
+
+/* Replaces ssh_config's %h and its like, and a leading ~. */
+static char *expand_tokens(const SshConfig *config, const char *text)
+{
+    g_autofree char *port = g_strdup_printf("%d", config->port);
+    static const char TOKENS[] = "%dhlnpru";
+    const char *const values[] = {
+        "%",  g_get_home_dir(), config->host,     g_get_host_name(), config->alias,
+        port, config->user,     g_get_user_name()};
+    bool in_home = g_str_has_prefix(text, "~/");
+    GString *out = g_string_new(in_home ? g_get_home_dir() : "");
+    for (const char *at = text + in_home; *at; at++) {
+        const char *token = *at == '%' && at[1] ? strchr(TOKENS, at[1]) : NULL;
+        if (token) {
+            g_string_append(out, values[token - TOKENS]);
+            at++;
+        } else {
+            g_string_append_c(out, *at);
+        }
+    }
+    return g_string_free(out, FALSE);
+}
+
+static void add_identity(SshConfig *config, const char *pattern)
+{
+    g_autofree char *path = expand_tokens(config, pattern);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        g_ptr_array_add(config->identities, g_steal_pointer(&path));
+}
+
+static void use_proxy_command(SshConfig *config, const char *command)
+{
+    g_autofree char *expanded = expand_tokens(config, command);
+    config->proxy = g_strdupv((char **)ARGV("/bin/sh", "-c", expanded));
+}
+
+static GStrvBuilder *ssh_command(const DeviceSpec *spec)
+{
+    GStrvBuilder *argv = g_strv_builder_new();
+    g_strv_builder_add(argv, "ssh");
+    if (spec->ssh_config)
+        g_strv_builder_add_many(argv, "-F", spec->ssh_config, NULL);
+    return argv;
+}
+
+/* libssh's own ProxyJump passes on no configuration and hides why it failed. */
+static void use_jump_hosts(SshConfig *config, const DeviceSpec *spec, const char *hops)
+{
+    g_autoptr(GStrvBuilder) argv = ssh_command(spec);
+    const char *comma = strrchr(hops, ',');
+    g_autofree char *earlier = comma ? g_strndup(hops, (size_t)(comma - hops)) : NULL;
+    g_autofree char *last = g_strconcat("ssh://", comma ? comma + 1 : hops, NULL);
+    g_autofree char *target = g_strdup_printf("[%s]:%d", config->host, config->port);
+    if (earlier)
+        g_strv_builder_add_many(argv, "-J", earlier, NULL);
+    g_strv_builder_add_many(argv, "-o", "BatchMode=yes", "-W", target, "--", last, NULL);
+    config->proxy = g_strv_builder_end(argv);
+}
+
+/* The value in the first of `ssh -G`'s lines with this key; NULL for "none" too. */
+static const char *setting(char **lines, const char *key)
+{
+    size_t length = strlen(key);
+    for (; *lines; lines++)
+        if (strncmp(*lines, key, length) == 0 && (*lines)[length] == ' ')
+            return g_str_equal(*lines + length + 1, "none") ? NULL : *lines + length + 1;
+    return NULL;
+}
+
+/* `ssh -G` joins paths with spaces, which a path may hold too. libssh takes one. */
+static char *first_path(const SshConfig *config, const char *list)
+{
+    g_auto(GStrv) paths = g_regex_split_simple(" (?=[/~])", list ? list : "/dev/null", 0, 0);
+    return expand_tokens(config, paths[0]);
+}
+
+static HostKeyPolicy policy_for(const char *strictness)
+{
+    if (g_strcmp0(strictness, "accept-new") == 0)
+        return HOST_KEY_ACCEPT_NEW;
+    return g_strcmp0(strictness, "false") == 0 ? HOST_KEY_IGNORE : HOST_KEY_CHECK;
+}
+
+static bool take_settings(SshConfig *config, const DeviceSpec *spec, char **lines, GError **error)
+{
+    if (!setting(lines, "hostname") || !setting(lines, "user") || !setting(lines, "port"))
+        return fail(error, ERROR_ENVIRONMENT, "'ssh -G %s' named no host; is ssh OpenSSH's?",
+                    config->alias);
+    g_free(config->user);
+    config->user = g_strdup(setting(lines, "user"));
+    config->host = g_strdup(setting(lines, "hostname"));
+    config->port = (int)g_ascii_strtoll(setting(lines, "port"), NULL, 10);
+    config->key_alias = g_strdup(setting(lines, "hostkeyalias"));
+    config->host_key = policy_for(setting(lines, "stricthostkeychecking"));
+    config->known_hosts = first_path(config, setting(lines, "userknownhostsfile"));
+    config->global_known_hosts = first_path(config, setting(lines, "globalknownhostsfile"));
+    const char *agent = setting(lines, "identityagent");
+    if (agent && *agent == '/')
+        config->agent = g_strdup(agent);
+    for (char **line = lines; *line; line++)
+        if (g_str_has_prefix(*line, "identityfile "))
+            add_identity(config, strchr(*line, ' ') + 1);
+    if (setting(lines, "proxyjump"))
+        use_jump_hosts(config, spec, setting(lines, "proxyjump"));
+    else if (setting(lines, "proxycommand"))
+        use_proxy_command(config, setting(lines, "proxycommand"));
+    return true;
+}
+
+/* Only OpenSSH knows all of its own configuration: Match, accept-new, HostKeyAlias and more. */
+static bool ask_openssh(SshConfig *config, const DeviceSpec *spec, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = ssh_command(spec);
+    g_autofree char *port = g_strdup_printf("%d", config->port);
+    if (config->user)
+        g_strv_builder_add_many(builder, "-l", config->user, NULL);
+    if (config->port)
+        g_strv_builder_add_many(builder, "-p", port, NULL);
+    g_strv_builder_add_many(builder, "-T", "-G", "--", config->alias, NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+
+    g_autofree char *out = NULL;
+    g_autofree char *err = NULL;
+    int status = 0;
+    if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, &err, &status,
+                      error))
+        return false;
+    g_autofree char *cause = text_last_lines(err, 3);
+    if (status != 0)
+        return fail(error, ERROR_USAGE, "the SSH configuration is not valid: %s", cause);
+    g_auto(GStrv) lines = g_strsplit(out, "\n", -1);
+    return take_settings(config, spec, lines, error);
+}
+
+static char *libssh_option(ssh_session session, enum ssh_options_e option, const char *otherwise)
+{
+    char *value = NULL;
+    ssh_options_get(session, option, &value);
+    char *copy = g_strdup(value ? value : otherwise);
+    ssh_string_free_char(value);
+    return copy;
+}
+
+/* For a host without an ssh program. */
+static bool ask_libssh(SshConfig *config, const DeviceSpec *spec, GError **error)
+{
+    ssh_session session = ssh_new();
+    unsigned port = 22;
+    bool parsed = ssh_options_set(session, SSH_OPTIONS_HOST, config->alias) == 0 &&
+                  ssh_options_parse_config(session, spec->ssh_config) == 0;
+    if (!parsed)
+        error_set(error, ERROR_USAGE, "the SSH configuration is not valid: %s",
+                  ssh_get_error(session));
+    ssh_options_get_port(session, &port);
+    config->host = libssh_option(session, SSH_OPTIONS_HOST, config->alias);
+    config->port = config->port ? config->port : (int)port;
+    if (!config->user)
+        config->user = libssh_option(session, SSH_OPTIONS_USER, g_get_user_name());
+    g_autofree char *known = libssh_option(session, SSH_OPTIONS_KNOWNHOSTS, "~/.ssh/known_hosts");
+    g_autofree char *identity = libssh_option(session, SSH_OPTIONS_IDENTITY, "");
+    g_autofree char *proxy = libssh_option(session, SSH_OPTIONS_PROXYCOMMAND, NULL);
+    ssh_free(session);
+
+    config->host_key = HOST_KEY_CHECK;
+    config->known_hosts = expand_tokens(config, known);
+    config->global_known_hosts = g_strdup("/etc/ssh/ssh_known_hosts");
+    const char *const *usual =
+        ARGV(identity, "~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa");
+    for (; *usual; usual++)
+        add_identity(config, *usual);
+    if (proxy)
+        use_proxy_command(config, proxy);
+    return parsed;
+}
+
+static bool check_readable(const char *path, const char *what, GError **error)
+{
+    return !path || access(path, R_OK) == 0 || fail_errno(error, "cannot read %s %s", what, path);
+}
+
+SshConfig *ssh_config_resolve(const DeviceSpec *spec, GError **error)
+{
+    g_autoptr(SshConfig) config = g_new0(SshConfig, 1);
+    config->identities = g_ptr_array_new_with_free_func(g_free);
+    if (spec->identity)
+        g_ptr_array_add(config->identities, g_canonicalize_filename(spec->identity, NULL));
+    g_autofree char *openssh = g_find_program_in_path("ssh");
+    if (!parse_address(config, spec->address, error) ||
+        !check_readable(spec->identity, "the key", error) ||
+        !check_readable(spec->ssh_config, "the SSH configuration", error) ||
+        !(openssh ? ask_openssh : ask_libssh)(config, spec, error))
+        return NULL;
+    if (spec->host_key != HOST_KEY_CONFIG)
+        config->host_key = spec->host_key;
+    return g_steal_pointer(&config);
+}
+
+void ssh_config_free(SshConfig *config)
+{
+    g_free(config->alias);
+    g_free(config->host);
+    g_free(config->user);
+    g_free(config->key_alias);
+    g_free(config->known_hosts);
+    g_free(config->global_known_hosts);
+    g_ptr_array_unref(config->identities);
+    g_free(config->agent);
+    g_strfreev(config->proxy);
+    g_free(config);
+}

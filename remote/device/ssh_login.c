@@ -1,0 +1,137 @@
+#include "remote/device/ssh.h"
+
+#include "remote/core/log.h"
+
+#include <poll.h>
+
+/* GCM is the fastest where there is AES hardware; Dropbear has only the later ones. */
+static const char CIPHERS[] = "aes128-gcm@openssh.com,chacha20-poly1305@openssh.com,"
+                              "aes256-gcm@openssh.com,aes128-ctr,aes256-ctr";
+
+typedef struct {
+    ssh_session session;
+    const Context *ctx;
+    int result; /* of the last way to authenticate that was tried */
+    GString *tried;
+} Login;
+
+/* libssh expands % in paths. */
+static void set_path(ssh_session session, enum ssh_options_e option, const char *path)
+{
+    g_autoptr(GString) escaped = g_string_new(path);
+    g_string_replace(escaped, "%", "%%", 0);
+    ssh_options_set(session, option, escaped->str);
+}
+
+static void configure(ssh_session session, const SshConfig *config)
+{
+    /* The stream is already open, so the host and port only select the known host key. */
+    ssh_options_set(session, SSH_OPTIONS_HOST,
+                    config->key_alias ? config->key_alias : config->host);
+    ssh_options_set(session, SSH_OPTIONS_PORT, &(int){config->key_alias ? 22 : config->port});
+    ssh_options_set(session, SSH_OPTIONS_USER, config->user);
+    ssh_options_set(session, SSH_OPTIONS_PROCESS_CONFIG, &(bool){false});
+    ssh_options_set(session, SSH_OPTIONS_CIPHERS_C_S, CIPHERS);
+    ssh_options_set(session, SSH_OPTIONS_CIPHERS_S_C, CIPHERS);
+    set_path(session, SSH_OPTIONS_KNOWNHOSTS, config->known_hosts);
+    set_path(session, SSH_OPTIONS_GLOBAL_KNOWNHOSTS, config->global_known_hosts);
+    if (config->agent)
+        ssh_options_set(session, SSH_OPTIONS_IDENTITY_AGENT, config->agent);
+}
+
+static bool await_peer(const Login *login)
+{
+    bool has_output = ssh_get_poll_flags(login->session) & SSH_WRITE_PENDING;
+    struct pollfd stream = {ssh_get_fd(login->session), has_output ? POLLIN | POLLOUT : POLLIN, 0};
+    poll(&stream, 1, context_poll_ms(login->ctx));
+    return context_check(login->ctx, NULL);
+}
+
+static bool fail_link(const Login *login, GError **error)
+{
+    if (!context_check(login->ctx, NULL))
+        return fail(error, ERROR_LINK, "the SSH server does not answer");
+    const char *cause = ssh_get_error(login->session);
+    if (g_str_has_prefix(cause, "kex error"))
+        return fail(error, ERROR_ENVIRONMENT, "no algorithm in common with the server: %s", cause);
+    return fail(error, ERROR_LINK, "%s", *cause ? cause : "the connection was closed");
+}
+
+static int refuse_to_prompt(const char *prompt G_GNUC_UNUSED, char *answer G_GNUC_UNUSED,
+                            size_t size G_GNUC_UNUSED, int echo G_GNUC_UNUSED,
+                            int verify G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    return -1;
+}
+
+static void attach_certificate(ssh_key key, const char *key_path)
+{
+    g_autofree char *path = g_strconcat(key_path, "-cert.pub", NULL);
+    ssh_key certificate = NULL;
+    if (ssh_pki_import_cert_file(path, &certificate) == SSH_OK)
+        ssh_pki_copy_cert_to_privkey(certificate, key);
+    ssh_key_free(certificate);
+}
+
+static void try_key_file(Login *login, const char *path)
+{
+    ssh_key key = NULL;
+    if (ssh_pki_import_privkey_file(path, NULL, refuse_to_prompt, NULL, &key) != SSH_OK) {
+        g_string_append_printf(login->tried, "%s (unreadable, or locked by a passphrase), ", path);
+        return;
+    }
+    g_string_append_printf(login->tried, "%s, ", path);
+    attach_certificate(key, path);
+    do
+        login->result = ssh_userauth_publickey(login->session, NULL, key);
+    while (login->result == SSH_AUTH_AGAIN && await_peer(login));
+    ssh_key_free(key);
+}
+
+static void try_method(Login *login, int (*method)(ssh_session session, const char *user))
+{
+    do
+        login->result = method(login->session, NULL);
+    while (login->result == SSH_AUTH_AGAIN && await_peer(login));
+}
+
+static bool was_refused(const Login *login)
+{
+    return login->result == SSH_AUTH_DENIED || login->result == SSH_AUTH_PARTIAL;
+}
+
+static bool authenticate(Login *login, const SshConfig *config, GError **error)
+{
+    for (guint i = 0; i < config->identities->len && was_refused(login); i++)
+        try_key_file(login, config->identities->pdata[i]);
+    if (was_refused(login))
+        try_method(login, ssh_userauth_agent);
+    /* Development images often let root in with no key at all. */
+    if (was_refused(login))
+        try_method(login, ssh_userauth_none);
+    if (login->result == SSH_AUTH_SUCCESS)
+        return true;
+    bool too_many = g_strrstr(ssh_get_error(login->session), "authentication failures") != NULL;
+    if (!was_refused(login) && !too_many)
+        return fail_link(login, error);
+    return fail(error, ERROR_ENVIRONMENT,
+                "it accepts none of our keys for the user %s (tried %sssh-agent). Name a key "
+                "with --identity, load one with ssh-add, or add ours to its authorized_keys",
+                config->user, login->tried->str);
+}
+
+bool ssh_login(ssh_session session, const SshConfig *config, const Context *ctx, GError **error)
+{
+    g_autoptr(GString) tried = g_string_new(NULL);
+    Login login = {.session = session, .ctx = ctx, .result = SSH_AUTH_DENIED, .tried = tried};
+    configure(session, config);
+    int connected = SSH_AGAIN;
+    do
+        connected = ssh_connect(session);
+    while (connected == SSH_AGAIN && await_peer(&login));
+    if (connected != SSH_OK)
+        return fail_link(&login, error);
+    log_debug("%s is %s, with %s", config->host, ssh_get_serverbanner(session),
+              ssh_get_cipher_in(session));
+    return ssh_check_host_key(session, config, error) && authenticate(&login, config, error);
+}

@@ -1,0 +1,43 @@
+/* Files to and from a device, verified end to end, with nothing on it but sh, dd and a checksum. */
+#pragma once
+
+#include "remote/core/progress.h"
+#include "remote/device/device.h"
+
+typedef struct {
+    int64_t size;
+    int mode;        /* the permission bits */
+    char stamp[120]; /* changes when the file does */
+} RemoteFile;
+
+/* Fails unless `path` is a readable regular file. */
+bool device_describe_file(Device *device, const char *path, RemoteFile *file, const Context *ctx,
+                          GError **error);
+
+typedef struct {
+    const char *path;
+    int64_t offset; /* advances as the sink is given bytes, also if the call then fails */
+    int64_t end;
+    Sink *sink; /* is given verified bytes only, and is not finished */
+    const Progress *progress;
+    bool unverified; /* trust SSH's own integrity check */
+} FileRange;
+
+/* Compresses in transit where that proves faster. Does not reconnect. */
+bool device_read_range(Device *device, FileRange *range, const Context *ctx, GError **error);
+
+/* Streams a whole file, also one in /proc, and goes on after a dropped link. Does not finish. */
+bool device_read_file(Device *device, const char *path, Sink *sink, const Context *ctx,
+                      GError **error);
+
+/* One whole file. `to` may be a folder. It gets the file whole or not at all. */
+typedef struct {
+    const char *from, *to;
+    bool unverified;
+    char *written; /* set to the new file's path; the caller frees it */
+    int64_t size;  /* set */
+} FileCopy;
+
+/* Both show progress, keep the permissions and go on after a dropped link. */
+bool device_pull(Device *device, FileCopy *copy, const Context *ctx, GError **error);
+bool device_push(Device *device, FileCopy *copy, const Context *ctx, GError **error);
