@@ -32,8 +32,8 @@ static void submit(BlockWriter *self)
 
 bool block_writer_write(BlockWriter *self, const uint8_t *bytes, size_t size, GError **error)
 {
-    /* With two blocks for each thread, a slow block does not leave the other threads idle. */
-    unsigned backlog = 2 * (unsigned)compressor_threads(self->compressor);
+    /* Half as many again, so that a slow block does not leave the other threads idle. */
+    unsigned backlog = (3 * (unsigned)compressor_threads(self->compressor) + 1) / 2;
     while (size > 0) {
         if (!self->filling)
             self->filling = compressor_lend(self->compressor);

@@ -1,12 +1,13 @@
 #include "remote/stream/codec.h"
 
+#include "remote/stream/bzip2/encoder.h"
 #include "remote/stream/bzip2/format.h"
 #include "remote/stream/bzip2/judge.h"
 #include "remote/stream/bzip2/runs.h"
 
 enum {
     /* Runs let a block stand for 46 MB, all of which verification would have to keep. */
-    RAW_LIMIT = 8 << 20,
+    RAW_LIMIT = 5 << 20,
     /* A block with less room than this is full. */
     LEAST_ROOM = 64,
 };
@@ -26,14 +27,22 @@ static size_t room(Block *block)
     return sure_room(block) < LEAST_ROOM ? 0 : sure_room(block);
 }
 
-static void *encoder_new(void)
+static void *state_new(void)
 {
-    return NULL;
+    return encoder_new();
 }
 
-static bool encode(void *encoder G_GNUC_UNUSED, Block *block, bool verify)
+static void state_free(void *encoder)
 {
-    return judge_encode(block) && (!verify || judge_accepts(block));
+    encoder_free(encoder);
+}
+
+static bool encode(void *encoder, Block *block, bool verify)
+{
+    encoder_encode(encoder, block);
+    Arena *arena = encoder_idle_arena(encoder);
+    block->redone = verify && !judge_accepts(block, arena);
+    return !block->redone || (judge_encode(block, arena) && judge_accepts(block, arena));
 }
 
 static bool end(BitStream *stream, const Tally *tally, GError **error)
@@ -50,8 +59,8 @@ const CodecType BZIP2_CODEC = {
     .raw_capacity = RAW_LIMIT + RUNS_SLACK,
     .code_capacity = BZIP2_CODE_LIMIT,
     .room = room,
-    .encoder_new = encoder_new,
+    .encoder_new = state_new,
     .encode = encode,
-    .encoder_free = g_free,
+    .encoder_free = state_free,
     .end = end,
 };

@@ -6,6 +6,22 @@
 
 enum { HEADER_SIZE = 4, MAGIC_BITS = 48, CRC_BITS = 32, STEP = 32 * 1024 };
 
+static void *take(void *arena, int count, int size)
+{
+    return arena_take(arena, (size_t)count * size);
+}
+
+/* The arena is rewound instead. */
+static void keep(void *arena G_GNUC_UNUSED, void *memory G_GNUC_UNUSED)
+{
+}
+
+static bz_stream stream_on(void *bytes, size_t size, Arena *arena)
+{
+    return (bz_stream){
+        .next_in = bytes, .avail_in = size, .bzalloc = take, .bzfree = keep, .opaque = arena};
+}
+
 /* The block between a header and an end, joined by the code that joins the real stream. */
 static GString *wrap_in_stream(const Block *block)
 {
@@ -35,15 +51,28 @@ static bool decodes_to(bz_stream *decoder, const uint8_t *expected, size_t size)
     }
 }
 
-bool judge_accepts(const Block *block)
+bool judge_accepts(const Block *block, Arena *arena)
 {
+    size_t used = arena->used;
     g_autoptr(GString) stream = wrap_in_stream(block);
-    bz_stream decoder = {.next_in = stream->str, .avail_in = stream->len};
-    if (BZ2_bzDecompressInit(&decoder, 0, 0) != BZ_OK)
-        g_error("out of memory");
-    bool same = decodes_to(&decoder, block->raw, block->raw_size);
-    BZ2_bzDecompressEnd(&decoder);
+    bz_stream decoder = stream_on(stream->str, stream->len, arena);
+    bool same = BZ2_bzDecompressInit(&decoder, 0, 0) == BZ_OK &&
+                decodes_to(&decoder, block->raw, block->raw_size);
+    arena_rewind(arena, used);
     return same;
+}
+
+/* Writes a whole stream to the block's `code`. Returns its size, or 0. */
+static size_t encode_stream(Block *block, Arena *arena)
+{
+    size_t used = arena->used;
+    bz_stream encoder = stream_on(block->raw, block->raw_size, arena);
+    encoder.next_out = (char *)block->code;
+    encoder.avail_out = BZIP2_CODE_LIMIT;
+    bool ended = BZ2_bzCompressInit(&encoder, 9, 0, 0) == BZ_OK &&
+                 BZ2_bzCompress(&encoder, BZ_FINISH) == BZ_STREAM_END;
+    arena_rewind(arena, used);
+    return ended ? encoder.total_out_lo32 : 0;
 }
 
 static uint64_t read_bits(const uint8_t *bytes, uint64_t position, unsigned count)
@@ -51,11 +80,10 @@ static uint64_t read_bits(const uint8_t *bytes, uint64_t position, unsigned coun
     return load_big_endian(bytes + position / 8) << position % 8 >> (64 - count);
 }
 
-bool judge_encode(Block *block)
+bool judge_encode(Block *block, Arena *arena)
 {
-    unsigned size = BZIP2_CODE_LIMIT;
-    if (BZ2_bzBuffToBuffCompress((char *)block->code, &size, (char *)block->raw, block->raw_size, 9,
-                                 0, 0) != BZ_OK)
+    size_t size = encode_stream(block, arena);
+    if (size == 0)
         return false;
     size -= HEADER_SIZE;
     memmove(block->code, block->code + HEADER_SIZE, size);

@@ -1,10 +1,11 @@
-/* libbz2, which checks each block and encodes those that fail. */
+/* libbz2, which checks each block and encodes those that fail. It borrows 8 MB of the arena. */
 #pragma once
 
+#include "remote/stream/bzip2/arena.h"
 #include "remote/stream/codec.h"
 
 /* Whether the block's code, in a stream of its own, decodes to its raw bytes. */
-bool judge_accepts(const Block *block);
+bool judge_accepts(const Block *block, Arena *arena);
 
 /* Encodes the block's raw bytes. */
-bool judge_encode(Block *block);
+bool judge_encode(Block *block, Arena *arena);

@@ -1,0 +1,7 @@
+/* bzip2's CRC-32, which takes each byte's highest bit first, unlike zlib's. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+uint32_t crc_of_block(const uint8_t *bytes, size_t size);
