@@ -29,8 +29,8 @@ static uint64_t header(uint64_t type, uint64_t size)
 static bool add_record(Recording *recording, bool cut)
 {
     guint start = recording->data->len;
-    uint64_t page = 4096 * (uint64_t)g_test_rand_int_range(1, 5), time = ++recording->time;
-    int kind = start == 0 ? 0 : g_test_rand_int_range(0, 30);
+    uint64_t page = 4096 * (uint64_t)g_random_int_range(1, 5), time = ++recording->time;
+    int kind = start == 0 ? 0 : g_random_int_range(0, 30);
     if (kind == 0)
         APPEND_WORDS(recording->data, header(1, 64), 7, page, 4096, 0, 'a' + time % 26, 7, time);
     else if (kind == 1)
@@ -46,17 +46,17 @@ static bool add_record(Recording *recording, bool cut)
 static Recording make_recording(int most_records)
 {
     Recording recording = {.data = g_byte_array_new(), .kept = g_byte_array_new()};
-    recording.mark_count = g_test_rand_int_range(0, MOST_MARKS + 1);
-    int64_t offset = g_test_rand_int_range(0, HEAD_SIZE);
+    recording.mark_count = g_random_int_range(0, MOST_MARKS + 1);
+    int64_t offset = g_random_int_range(0, HEAD_SIZE);
     for (int i = 0; i <= recording.mark_count; i++) {
-        bool has_mark = i < recording.mark_count, cut = has_mark && g_test_rand_bit();
-        int count = g_test_rand_int_range(0, 3) == 0 ? 0 : g_test_rand_int_range(1, most_records);
+        bool has_mark = i < recording.mark_count, cut = has_mark && g_random_boolean();
+        int count = g_random_int_range(0, 3) == 0 ? 0 : g_random_int_range(1, most_records);
         int64_t samples = 0;
         for (int n = 0; n < count || (!has_mark && recording.data->len == 0); n++)
             samples += add_record(&recording, cut);
         if (count > 0) /* on the boundary, or inside the segment's last record */
-            offset = HEAD_SIZE + recording.data->len - g_test_rand_int_range(0, 8);
-        else if (!has_mark && i > 0 && offset > HEAD_SIZE && g_test_rand_bit())
+            offset = HEAD_SIZE + recording.data->len - g_random_int_range(0, 8);
+        else if (!has_mark && i > 0 && offset > HEAD_SIZE && g_random_boolean())
             recording.marks[i - 1] += 100000;
         if (has_mark) {
             recording.marks[i] = offset;
@@ -84,7 +84,7 @@ static GByteArray *whole_file(const GByteArray *data, bool finished)
     g_byte_array_append(file, data->data, data->len);
     if (finished)
         APPEND_WORDS(file, end + 32, 8, end + 40, 8, 0x1111, 0x2222);
-    else if (g_test_rand_bit())
+    else if (g_random_boolean())
         APPEND_WORDS(file, 0, 0, 0, 0, 0x1111); /* the index is filled in last */
     else                                        /* the worst that a trailer could look like */
         APPEND_WORDS(file, header(SAMPLE, 32), 4096, 7, 1, header(SAMPLE, 32));
@@ -99,7 +99,7 @@ static void write_copy(const GByteArray *file, size_t size)
 
 static Spool *new_spool(void)
 {
-    CompressOptions options = {.codec = g_test_rand_bit() ? CODEC_BZIP2 : CODEC_ZSTD, .threads = 2};
+    CompressOptions options = {.codec = g_random_boolean() ? CODEC_BZIP2 : CODEC_ZSTD, .threads = 2};
     g_assert_true(file_replace("copy", "", 0, NULL));
     return spool_new("copy", "scratch", &options, NULL);
 }
@@ -109,18 +109,18 @@ static void follow(Spool *spool, const Recording *recording)
 {
     g_autoptr(GByteArray) growing = whole_file(recording->data, false);
     int whole = (int)growing->len;
-    int64_t end = g_test_rand_bit() ? whole : g_test_rand_int_range(0, whole);
+    int64_t end = g_random_boolean() ? whole : g_random_int_range(0, whole);
     int told = 0;
     for (int64_t size = 0; size < end;) {
-        int64_t piece = g_test_rand_int_range(1, whole / 6);
+        int64_t piece = g_random_int_range(1, whole / 6);
         size = MIN(end, size + piece);
         for (; told < recording->mark_count &&
-               (recording->marks[told] < size || g_test_rand_int_range(0, 9) == 0);
+               (recording->marks[told] < size || g_random_int_range(0, 9) == 0);
              told++)
             spool_mark(spool, recording->marks[told], recording->cuts[told]);
         write_copy(growing, (size_t)size);
         spool_grow(spool, size);
-        g_usleep(g_test_rand_int_range(0, 400)); /* varies how far the thread gets */
+        g_usleep(g_random_int_range(0, 400)); /* varies how far the thread gets */
     }
     for (; told < recording->mark_count; told++)
         spool_mark(spool, recording->marks[told], recording->cuts[told]);
@@ -233,9 +233,14 @@ static void test_tells_of_a_failed_write(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_random_set_seed(argc > 1 ? (guint32)g_ascii_strtoull(argv[1], NULL, 10) : 1);
+    g_autofree char *folder = g_dir_make_tmp("dutprof-spool-XXXXXX", NULL);
+    g_assert_cmpint(chdir(folder), ==, 0);
     g_test_add_func("/spool/cuts", test_cuts_exactly_the_marked_samples);
     g_test_add_func("/spool/trace", test_keeps_all_of_a_trace_however_late_it_shows);
     g_test_add_func("/spool/refuses", test_refuses_what_is_not_whole);
     g_test_add_func("/spool/failed-write", test_tells_of_a_failed_write);
-    return g_test_run();
+    int status = g_test_run();
+    tree_remove(folder);
+    return status;
 }
