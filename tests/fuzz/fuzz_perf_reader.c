@@ -1,0 +1,39 @@
+#include "profilers/perf/reader.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void count_visit(void *data, Place place G_GNUC_UNUSED, const Branch *branches G_GNUC_UNUSED,
+                        size_t count G_GNUC_UNUSED)
+{
+    ++*(int64_t *)data;
+}
+
+/* Whatever the bytes, each sample is visited once and belongs to one binary. */
+static json_t *read_in_pieces(const uint8_t *data, size_t size, size_t piece)
+{
+    int64_t visits = 0, attributed = 0;
+    SampleVisitor visitor = {count_visit, &visits};
+    g_autoptr(PerfReader) reader = perf_reader_new(&visitor);
+    g_autoptr(GError) error = NULL;
+    for (size_t done = 0; done < size && !error; done += piece)
+        sink_write(&reader->sink, data + done, MIN(piece, size - done), &error);
+    bool complete = !error && sink_finish(&reader->sink, &error);
+    g_assert_true(complete ||
+                  (error_is(error, ERROR_INVALID) && strstr(error->message, "at offset ")));
+
+    g_auto(ProfileSummary) summary = {0};
+    census_summarize(reader->census, &summary);
+    summary.complete = complete;
+    for (guint i = 0; i < summary.binaries->len; i++)
+        attributed += ((ProfileBinary *)summary.binaries->pdata[i])->samples;
+    g_assert_true(attributed == summary.samples && visits == summary.samples && summary.lost >= 0);
+    return profile_summary_json(&summary);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(json_t) at_once = read_in_pieces(data, size, size);
+    g_autoptr(json_t) in_pieces = read_in_pieces(data, size, 13);
+    g_assert_true(json_equal(at_once, in_pieces));
+    return 0;
+}
