@@ -1,5 +1,6 @@
 #include "harness/cli/command.h"
 
+#include "harness/cli/same_file.h"
 #include "profilers/perf/perf_file.h"
 #include "remote/core/log.h"
 #include "remote/core/text.h"
@@ -94,12 +95,11 @@ static bool inspect(const Invocation *call, const char *path, GError **error)
 /* A repair gives up the trailer and whatever follows the damage, so the original must stay. */
 static bool check_output(const char *input, const char *output, GError **error)
 {
-    struct stat in, out;
-    bool exists = stat(output, &out) == 0;
-    if (g_str_equal(output, "-") || (exists && !S_ISREG(out.st_mode)))
+    struct stat status;
+    if (g_str_equal(output, "-") || (stat(output, &status) == 0 && !S_ISREG(status.st_mode)))
         return fail(error, ERROR_USAGE, "--repair needs the name of a regular file, not %s",
                     output);
-    if (exists && stat(input, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+    if (paths_lead_to_same_file(input, output))
         return fail(error, ERROR_USAGE, "%s is the recording itself; give --repair another name",
                     output);
     return true;

@@ -12,7 +12,7 @@ typedef struct {
 } Branch;
 
 /* Sees every sample, with its branches from the newest on. */
-typedef struct {
+typedef struct SampleVisitor {
     void (*visit)(void *data, Place place, const Branch *branches, size_t branch_count);
     void *data;
 } SampleVisitor;

@@ -21,6 +21,25 @@ bool perf_file_inspect(const char *path, ProfileSummary *summary, const Context 
     return perf_reader_read_file(reader, path, summary, ctx, error);
 }
 
+bool perf_file_visit(const char *path, const SampleVisitor *visitor, const Context *ctx,
+                     GError **error)
+{
+    g_autoptr(PerfReader) reader = perf_reader_new(visitor);
+    g_auto(ProfileSummary) summary = {0};
+    return perf_reader_read_file(reader, path, &summary, ctx, error);
+}
+
+bool perf_file_check_rereadable(const char *path, const char *purpose, GError **error)
+{
+    struct stat status;
+    bool is_input = g_str_equal(path, "-");
+    if (is_input || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return fail(error, ERROR_USAGE,
+                    "cannot %s %s, which is not a regular file; save the recording to one", purpose,
+                    is_input ? "standard input" : path);
+    return true;
+}
+
 static bool window_write(Sink *sink, const void *bytes, size_t size, GError **error)
 {
     Window *self = (Window *)sink;
@@ -61,18 +80,11 @@ static bool write_salvage(PerfReader *reader, const char *path, Sink *out, const
            copy_decoded(path, start, end, out, ctx, error);
 }
 
-static bool can_read_twice(const char *path)
-{
-    struct stat status;
-    return !g_str_equal(path, "-") && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
-}
-
 bool perf_file_repair(const char *path, const char *output, ProfileSummary *summary,
                       const Context *ctx, GError **error)
 {
-    if (!can_read_twice(path))
-        return fail(error, ERROR_USAGE, "only a regular file can be repaired; save %s to one first",
-                    g_str_equal(path, "-") ? "standard input" : path);
+    if (!perf_file_check_rereadable(path, "repair", error))
+        return false;
     g_autoptr(PerfReader) reader = perf_reader_new(NULL);
     g_autoptr(GError) damage = NULL;
     if (!perf_reader_read_file(reader, path, summary, ctx, &damage)) {

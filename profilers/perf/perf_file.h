@@ -4,12 +4,21 @@
 #include "profilers/perf/summary.h"
 #include "remote/core/context.h"
 
+typedef struct SampleVisitor SampleVisitor; /* see attribution.h */
+
 /*
  * Reads a plain or compressed recording; "-" is standard input. One that is damaged or unfinished
  * fails with ERROR_INVALID, the offset and the cause, and `summary` tells of what came before.
  */
 bool perf_file_inspect(const char *path, ProfileSummary *summary, const Context *ctx,
                        GError **error);
+
+/* Reads a complete recording for the sake of its samples. They come in no particular order. */
+bool perf_file_visit(const char *path, const SampleVisitor *visitor, const Context *ctx,
+                     GError **error);
+
+/* Fails with ERROR_USAGE for standard input or a pipe. `purpose` is a verb. */
+bool perf_file_check_rereadable(const char *path, const char *purpose, GError **error);
 
 /*
  * Writes every whole record of a damaged recording to `output`, as a file that perf reads; a good

@@ -99,7 +99,8 @@ static void write_copy(const GByteArray *file, size_t size)
 
 static Spool *new_spool(void)
 {
-    CompressOptions options = {.codec = g_random_boolean() ? CODEC_BZIP2 : CODEC_ZSTD, .threads = 2};
+    CompressOptions options = {.codec = g_random_boolean() ? CODEC_BZIP2 : CODEC_ZSTD,
+                               .threads = 2};
     g_assert_true(file_replace("copy", "", 0, NULL));
     return spool_new("copy", "scratch", &options, NULL);
 }

@@ -1,0 +1,1 @@
+dutprof_library(convert PACKAGES libelf LINKS perf device)

@@ -1,0 +1,199 @@
+#include "profilers/convert/converter.h"
+
+#include "remote/core/files.h"
+#include "remote/stream/sink.h"
+
+static const char *const FORMAT_NAMES[] = {[CONVERT_LLVM] = "llvm", [CONVERT_GCC] = "gcc", NULL};
+static const Converter *const CONVERTERS[] = {
+    [CONVERT_LLVM] = &LLVM_CONVERTER, [CONVERT_GCC] = &GCC_CONVERTER};
+static const char *const ENCODING_NAMES[] = {"text", "extbinary", NULL};
+
+const Option CONVERT_OPTIONS[] = {
+    {OPTION(ConvertSettings, binary, OPTION_TEXT), .placeholder = "ELF", .traits = OPTION_REQUIRED,
+     .help = "The host's copy of the binary that ran, with its debug information"},
+    {OPTION(ConvertSettings, output, OPTION_TEXT), .letter = 'o', .placeholder = "OUT",
+     .traits = OPTION_REQUIRED | OPTION_COMMAND_ONLY,
+     .help = "The profile to write, or - for standard output"},
+    {OPTION(ConvertSettings, format, OPTION_CHOICE), .choices = FORMAT_NAMES, .fallback = "llvm",
+     .help = "The compiler that will use the profile"},
+    {OPTION(ConvertSettings, weight, OPTION_LIST), .letter = 'w', .placeholder = "N",
+     .traits = OPTION_COMMAND_ONLY,
+     .help = "A recording's weight; give one for each, in their order"},
+    {OPTION(ConvertSettings, recorded_as, OPTION_TEXT), .placeholder = "NAME",
+     .help = "The binary's name or path on the device, for a recording without build ids"},
+    {OPTION(ConvertSettings, debug_file, OPTION_TEXT), .placeholder = "ELF",
+     .help = "llvm: the separate debug information of a stripped binary"},
+    {OPTION(ConvertSettings, encoding, OPTION_CHOICE), .choices = ENCODING_NAMES,
+     .fallback = "text", .help = "llvm: how the profile is encoded"},
+    {OPTION(ConvertSettings, llvm_profgen, OPTION_TEXT), .placeholder = "PROGRAM",
+     .help = "llvm: the converter; by default the one on PATH, or the newest llvm-profgen-N"},
+    {OPTION(ConvertSettings, llvm_profdata, OPTION_TEXT), .placeholder = "PROGRAM",
+     .help = "llvm: merges and encodes; by default the one beside the converter"},
+    {OPTION(ConvertSettings, create_gcov, OPTION_TEXT), .placeholder = "PROGRAM",
+     .help = "gcc: the converter; by default the one on PATH"},
+    {OPTION(ConvertSettings, gcc, OPTION_TEXT), .placeholder = "PROGRAM",
+     .help = "gcc: the compiler that must accept the profile; by default the one on PATH"},
+    {OPTION(ConvertSettings, gcov_version, OPTION_COUNT), .placeholder = "N", .fallback = "2",
+     .help = "gcc: the version of the profile's format"},
+    {0},
+};
+
+void convert_result_clear(ConvertResult *result)
+{
+    g_clear_pointer(&result->build_id, g_free);
+    g_clear_pointer(&result->hottest, g_free);
+}
+
+json_t *convert_result_json(const ConvertResult *result)
+{
+    return json_pack("{ss so ss sb sI sI so sI}", "profile_format", FORMAT_NAMES[result->format],
+                     "build_id", json_text(result->build_id), "matched_by",
+                     result->matched_by_name ? "name" : "build_id", "branch_stacks",
+                     result->from_branches, "samples", (json_int_t)result->samples, "functions",
+                     (json_int_t)result->functions, "hottest_function", json_text(result->hottest),
+                     "size", (json_int_t)result->size);
+}
+
+const char *convert_suffix(const ConvertSettings *settings)
+{
+    return CONVERTERS[settings->format]->suffix;
+}
+
+bool conversion_fail_empty(const Conversion *job, const char *tool, const char *suspect,
+                           GError **error)
+{
+    bool by_name = false;
+    for (guint i = 0; i < job->selections->len; i++)
+        by_name |= ((const Selection *)job->selections->pdata[i])->by_name;
+    return fail(error, ERROR_INVALID, "the profile from %s is empty; the likely cause is that %s%s",
+                tool, suspect,
+                by_name ? "this binary is not the build that ran, since only its name was matched"
+                        : "the debug information does not describe the functions that ran (compile "
+                          "them with -g, or with -gline-tables-only -fdebug-info-for-profiling)");
+}
+
+static void conversion_clear(Conversion *job)
+{
+    if (job->scratch)
+        tree_remove(job->scratch);
+    g_free(job->scratch);
+    g_ptr_array_unref(job->selections);
+    elf_file_clear(&job->binary);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conversion, conversion_clear)
+
+static Conversion conversion_new(const ConvertSettings *settings, const Context *ctx)
+{
+    return (Conversion){.settings = settings,
+                        .ctx = ctx,
+                        .selections =
+                            g_ptr_array_new_with_free_func((GDestroyNotify)selection_free)};
+}
+
+static bool check_debug_file(const Conversion *job, GError **error)
+{
+    const ConvertSettings *settings = job->settings;
+    g_auto(ElfFile) debug = {0};
+    if (settings->format != CONVERT_LLVM)
+        return fail(
+            error, ERROR_USAGE,
+            "only the llvm format takes a --debug-file; join it to the binary with eu-unstrip");
+    if (!elf_file_read(settings->debug_file, &debug, error))
+        return false;
+    if (g_strcmp0(debug.build_id, job->binary.build_id) != 0)
+        return fail(error, ERROR_INVALID,
+                    "%s belongs to another build than %s: their build ids differ",
+                    settings->debug_file, settings->binary);
+    return debug.has_debug_info ||
+           fail(error, ERROR_INVALID, "%s has no debug information", settings->debug_file);
+}
+
+static bool read_binary(Conversion *job, GError **error)
+{
+    const char *path = job->settings->binary;
+    if (!elf_file_read(path, &job->binary, error))
+        return false;
+    if (!job->binary.has_code && job->binary.has_debug_info)
+        return fail(error, ERROR_INVALID,
+                    "%s holds only debug information; give it as --debug-file, "
+                    "and the binary that ran as --binary",
+                    path);
+    if (job->binary.segments->len == 0)
+        return fail(error, ERROR_INVALID,
+                    "%s is not a linked program or library; object files and "
+                    "kernel modules are not supported",
+                    path);
+    if (job->settings->debug_file)
+        return check_debug_file(job, error);
+    return job->binary.has_debug_info ||
+           fail(error, ERROR_INVALID,
+                "%s has no debug information, so its profile would be empty; give the binary as it "
+                "was "
+                "before stripping, add its --debug-file, or build it with -g",
+                path);
+}
+
+static bool make_scratch(Conversion *job, const char *folder, GError **error)
+{
+    /* So that no tool takes a path that begins with a dash for a flag. */
+    const char *start = g_path_is_absolute(folder) ? "" : ".";
+    g_autofree char *path = g_build_filename(start, folder, ".dutprof-XXXXXX", NULL);
+    if (!g_mkdtemp(path))
+        return fail_errno(error, "cannot write in %s", folder);
+    job->scratch = g_steal_pointer(&path);
+    return true;
+}
+
+bool convert_check(const ConvertSettings *settings, const Context *ctx, GError **error)
+{
+    g_auto(Conversion) job = conversion_new(settings, ctx);
+    return read_binary(&job, error) && make_scratch(&job, g_get_tmp_dir(), error) &&
+           CONVERTERS[settings->format]->check(&job, error);
+}
+
+static bool select_samples(Conversion *job, const ConvertInput *inputs, size_t count,
+                           ConvertResult *result, GError **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        Selection *selection =
+            selection_new(&inputs[i], job->settings, &job->binary, job->ctx, error);
+        if (!selection)
+            return false;
+        g_ptr_array_add(job->selections, selection);
+        if (i > 0 && selection->has_branches != job->from_branches)
+            return fail(error, ERROR_INVALID,
+                        "only one of %s and %s has branch stacks, so their "
+                        "counts have different scales; convert them apart",
+                        inputs[0].path, inputs[i].path);
+        result->from_branches = job->from_branches = selection->has_branches;
+        result->matched_by_name |= selection->by_name;
+        result->samples += selection->samples;
+    }
+    return true;
+}
+
+/* A listing of samples can be as large as the recording, and /tmp is often in memory. */
+static char *folder_for_scratch(const char *output)
+{
+    bool is_special = g_str_equal(output, "-") || (g_file_test(output, G_FILE_TEST_EXISTS) &&
+                                                   !g_file_test(output, G_FILE_TEST_IS_REGULAR));
+    return is_special ? g_strdup(g_get_tmp_dir()) : g_path_get_dirname(output);
+}
+
+bool convert_profile(const ConvertSettings *settings, const ConvertInput *inputs, size_t count,
+                     const char *output, ConvertResult *result, const Context *ctx, GError **error)
+{
+    *result = (ConvertResult){.format = settings->format};
+    g_auto(Conversion) job = conversion_new(settings, ctx);
+    g_autofree char *folder = folder_for_scratch(output);
+    if (!read_binary(&job, error) || !make_scratch(&job, folder, error) ||
+        !select_samples(&job, inputs, count, result, error))
+        return false;
+    g_autofree char *profile = g_build_filename(job.scratch, "profile", NULL);
+    if (!CONVERTERS[settings->format]->convert(&job, profile, result, error))
+        return false;
+    result->build_id = g_strdup(job.binary.build_id);
+    result->size = file_size(profile);
+    g_autoptr(Sink) out = file_sink_new(output, error);
+    return out && sink_write_file(out, profile, ctx, error) && sink_finish(out, error);
+}

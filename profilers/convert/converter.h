@@ -1,0 +1,28 @@
+/* What each compiler's converter is given, and what it must offer. */
+#pragma once
+
+#include "profilers/convert/convert.h"
+#include "profilers/convert/selection.h"
+
+typedef struct {
+    const ConvertSettings *settings;
+    ElfFile binary;
+    GPtrArray *selections; /* one for each input */
+    bool from_branches;
+    char *scratch; /* a folder that is removed afterwards */
+    const Context *ctx;
+} Conversion;
+
+typedef struct {
+    const char *suffix;
+    bool (*check)(const Conversion *job, GError **error);
+    /* Writes the scratch file `profile`, and fills in the result's functions. */
+    bool (*convert)(const Conversion *job, const char *profile, ConvertResult *result,
+                    GError **error);
+} Converter;
+
+extern const Converter LLVM_CONVERTER, GCC_CONVERTER;
+
+/* Always fails, saying that `tool` made an empty profile. `suspect` is its usual cause, or "". */
+bool conversion_fail_empty(const Conversion *job, const char *tool, const char *suspect,
+                           GError **error);

@@ -1,0 +1,64 @@
+#include "profilers/convert/counts.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    uint64_t first, second;
+    int64_t count;
+} Entry;
+
+static guint entry_hash(const void *key)
+{
+    const Entry *entry = key;
+    return (guint)(entry->first * 1000003 + entry->second);
+}
+
+static gboolean entry_equal(const void *a, const void *b)
+{
+    const Entry *left = a, *right = b;
+    return left->first == right->first && left->second == right->second;
+}
+
+Counts *counts_new(void)
+{
+    return g_hash_table_new_full(entry_hash, entry_equal, g_free, NULL);
+}
+
+void counts_add(Counts *counts, uint64_t first, uint64_t second, int64_t more)
+{
+    Entry fresh = {first, second, more};
+    Entry *known = g_hash_table_lookup(counts, &fresh);
+    if (known)
+        known->count += more;
+    else
+        g_hash_table_add(counts, g_memdup2(&fresh, sizeof fresh));
+}
+
+void counts_print(Counts *counts, const char *joint, FILE *file)
+{
+    fprintf(file, "%u\n", g_hash_table_size(counts));
+    GHashTableIter each;
+    void *key;
+    for (g_hash_table_iter_init(&each, counts); g_hash_table_iter_next(&each, &key, NULL);) {
+        const Entry *entry = key;
+        fprintf(file, "%" PRIx64, entry->first);
+        if (joint)
+            fprintf(file, "%s%" PRIx64, joint, entry->second);
+        fprintf(file, ":%" PRId64 "\n", entry->count);
+    }
+}
+
+FILE *listing_create(const char *path, GError **error)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        error_set_errno(error, "cannot write %s", path);
+    return file;
+}
+
+bool listing_close(FILE **file, const char *path, GError **error)
+{
+    bool failed = ferror(*file);
+    failed |= fclose(g_steal_pointer(file)) != 0;
+    return !failed || fail_errno(error, "cannot write %s", path);
+}

@@ -1,0 +1,192 @@
+/*
+ * llvm-profgen is given the binary's samples at their link-time addresses, and not the recording.
+ * By itself it would need perf, a plain file-mode recording and the binary's recorded name, and it
+ * keeps one load address for all processes.
+ */
+#include "profilers/convert/converter.h"
+#include "profilers/convert/counts.h"
+#include "profilers/convert/tools.h"
+#include "remote/core/log.h"
+
+#include <inttypes.h>
+
+static const Tool PROFGEN = {"llvm-profgen", "llvm-19"}, PROFDATA = {"llvm-profdata", "llvm-19"};
+
+typedef struct {
+    const ElfFile *binary;
+    FILE *file;
+    Counts *addresses;
+    int64_t entries;
+} Listing;
+
+typedef struct {
+    char *profgen, *profdata;
+} Programs;
+
+static void programs_clear(Programs *programs)
+{
+    g_free(programs->profgen);
+    g_free(programs->profdata);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Programs, programs_clear)
+
+/* llvm-profdata is needed only to merge or to encode. */
+static bool find_programs(const Conversion *job, Programs *programs, GError **error)
+{
+    const ConvertSettings *settings = job->settings;
+    programs->profgen = tool_find(&PROFGEN, settings->llvm_profgen, NULL, error);
+    if (!programs->profgen)
+        return false;
+    if (job->selections->len <= 1 && settings->encoding == ENCODING_TEXT &&
+        (job->selections->len == 0 || ((Selection *)job->selections->pdata[0])->input.weight == 1))
+        return true;
+    programs->profdata = tool_find(&PROFDATA, settings->llvm_profdata, programs->profgen, error);
+    return programs->profdata != NULL;
+}
+
+static bool check(const Conversion *job, GError **error)
+{
+    g_auto(Programs) programs = {0};
+    g_auto(Outcome) outcome = {0};
+    return find_programs(job, &programs, error) &&
+           tool_run(ARGV(programs.profgen, "--version"), ERROR_ENVIRONMENT, &outcome, job->ctx,
+                    error);
+}
+
+/* A line as `perf script -F ip,brstack` prints it. Address 0 stands for any other binary. */
+static void list_branches(void *data, uint64_t offset G_GNUC_UNUSED, const Jump *jumps,
+                          size_t count)
+{
+    Listing *listing = data;
+    bool begun = false;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t from = elf_file_address(listing->binary, jumps[i].from);
+        uint64_t to = elf_file_address(listing->binary, jumps[i].to);
+        if (from == 0 && to == 0)
+            continue;
+        fprintf(listing->file, "%s 0x%" PRIx64 "/0x%" PRIx64 "/", begun ? "" : "0", from, to);
+        begun = true;
+    }
+    if (begun)
+        fputc('\n', listing->file);
+    listing->entries += begun;
+}
+
+static void count_address(void *data, uint64_t offset, const Jump *jumps G_GNUC_UNUSED,
+                          size_t count G_GNUC_UNUSED)
+{
+    Listing *listing = data;
+    uint64_t address = elf_file_address(listing->binary, offset);
+    if (address != 0)
+        counts_add(listing->addresses, address, address, 1);
+    listing->entries += address != 0;
+}
+
+static bool write_listing(const Conversion *job, const Selection *selection, const char *path,
+                          GError **error)
+{
+    g_autoptr(FILE) file = listing_create(path, error);
+    g_autoptr(Counts) addresses = counts_new();
+    Listing listing = {.binary = &job->binary, .file = file, .addresses = addresses};
+    if (!file || !selection_visit(selection, job->from_branches ? list_branches : count_address,
+                                  &listing, job->ctx, error))
+        return false;
+    if (!job->from_branches) { /* as ranges of one instruction, followed by no branches */
+        counts_print(addresses, "-", file);
+        fputs("0\n", file);
+    }
+    return listing_close(&file, path, error) &&
+           (listing.entries > 0 || conversion_fail_empty(job, PROFGEN.name, "", error));
+}
+
+/* Its doubts about addresses are the only sign of a wrong binary where there is no build id. */
+static void pass_on_warnings(const char *messages)
+{
+    g_auto(GStrv) lines = g_strsplit(messages, "\n", 50);
+    for (char **line = lines; *line && line[1]; line++)
+        if (g_str_has_prefix(*line, "warning: ") && !strstr(*line, "mmap event"))
+            log_warning("%s: %s", PROFGEN.name, *line + strlen("warning: "));
+}
+
+static bool run_profgen(const Conversion *job, const char *profgen, const Selection *selection,
+                        const char *profile, GError **error)
+{
+    g_autofree char *listing = g_build_filename(job->scratch, "samples.txt", NULL);
+    const char *debug_file = job->settings->debug_file;
+    g_auto(Outcome) outcome = {0};
+    if (!write_listing(job, selection, listing, error) ||
+        !tool_run(ARGV(profgen, "--binary", job->settings->binary,
+                       job->from_branches ? "--perfscript" : "--unsymbolized-profile", listing,
+                       "--use-offset=0", "--format=text", "--output", profile,
+                       debug_file ? "--debug-binary" : NULL, debug_file),
+                  ERROR_FAILED, &outcome, job->ctx, error))
+        return false;
+    pass_on_warnings(outcome.err->str);
+    return true;
+}
+
+/* In a text profile each function begins with NAME:TOTAL:HEAD, and its other lines are indented. */
+static bool read_functions(const Conversion *job, const char *profile, ConvertResult *result,
+                           GError **error)
+{
+    g_autoptr(FILE) file = fopen(profile, "re");
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    uint64_t most = 0;
+    result->functions = 0;
+    while (file && getline(&line, &room, file) > 0) {
+        char *head = line[0] == ' ' ? NULL : strrchr(line, ':');
+        char *total = head ? memrchr(line, ':', (size_t)(head - line)) : NULL;
+        uint64_t count = total ? g_ascii_strtoull(total + 1, NULL, 10) : 0;
+        result->functions += count > 0;
+        if (count > most) {
+            most = count;
+            g_free(result->hottest);
+            result->hottest = g_strndup(line, (size_t)(total - line));
+        }
+    }
+    return result->functions > 0 || conversion_fail_empty(job, PROFGEN.name, "", error);
+}
+
+static bool merge(const Conversion *job, const Programs *programs, const char *merged,
+                  ConvertResult *result, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    const char *const *words =
+        ARGV(programs->profdata, "merge", "--sample", "--text", "-o", merged);
+    for (; *words; words++)
+        g_strv_builder_add(builder, *words);
+    for (guint i = 0; i < job->selections->len; i++) {
+        const Selection *selection = job->selections->pdata[i];
+        g_autofree char *part = g_strdup_printf("%s/%u.prof", job->scratch, i);
+        g_autofree char *flag =
+            g_strdup_printf("--weighted-input=%" PRId64 ",%s", selection->input.weight, part);
+        if (!run_profgen(job, programs->profgen, selection, part, error) ||
+            !read_functions(job, part, result, error))
+            return fail_while(error, "%s: ", selection->input.path);
+        g_strv_builder_add(builder, flag);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(Outcome) outcome = {0};
+    return tool_run((const char *const *)argv, ERROR_FAILED, &outcome, job->ctx, error);
+}
+
+static bool convert(const Conversion *job, const char *profile, ConvertResult *result,
+                    GError **error)
+{
+    g_auto(Programs) programs = {0};
+    if (!find_programs(job, &programs, error))
+        return false;
+    bool is_text = job->settings->encoding == ENCODING_TEXT;
+    g_autofree char *text = g_strconcat(profile, is_text ? "" : ".txt", NULL);
+    bool made = programs.profdata
+                    ? merge(job, &programs, text, result, error)
+                    : run_profgen(job, programs.profgen, job->selections->pdata[0], text, error);
+    g_auto(Outcome) outcome = {0};
+    return made && read_functions(job, text, result, error) &&
+           (is_text || tool_run(ARGV(programs.profdata, "merge", "--sample", "--extbinary", "-o",
+                                     profile, text),
+                                ERROR_FAILED, &outcome, job->ctx, error));
+}
+
+const Converter LLVM_CONVERTER = {".prof", check, convert};

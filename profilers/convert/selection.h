@@ -1,0 +1,34 @@
+/* The samples of one recording that belong to the binary that is being converted. */
+#pragma once
+
+#include "profilers/convert/convert.h"
+#include "profilers/convert/elf_file.h"
+
+/* Code is told by its offset in the binary's file. This one is anywhere else. */
+#define ELSEWHERE UINT64_MAX
+
+typedef struct {
+    uint64_t from, to;
+} Jump;
+
+/* Gets each sample that touches the binary, with its jumps from the newest on. */
+typedef void (*SelectedSample)(void *data, uint64_t offset, const Jump *jumps, size_t jump_count);
+
+typedef struct {
+    ConvertInput input;
+    const char *build_id; /* borrowed from the binary */
+    GPtrArray *paths;     /* under which it was recorded */
+    uint64_t kernel_anchor;
+    int64_t samples;
+    bool by_name, has_branches;
+} Selection;
+
+/* Reads the recording, and finds the binary in it by build id, or else by name with a warning. */
+Selection *selection_new(const ConvertInput *input, const ConvertSettings *settings,
+                         const ElfFile *binary, const Context *ctx, GError **error);
+void selection_free(Selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
+
+/* Reads the recording again. */
+bool selection_visit(const Selection *selection, SelectedSample visit, void *data,
+                     const Context *ctx, GError **error);
