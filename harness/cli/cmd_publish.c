@@ -1,5 +1,6 @@
 #include "harness/cli/command.h"
 #include "harness/publish/manifest.h"
+#include "remote/core/log.h"
 #include "remote/core/text.h"
 
 #include <stdio.h>
@@ -10,6 +11,7 @@ typedef struct {
     bool manifest;
     char *latest;
     char *recorded_at;
+    bool dry_run;
     StoreSettings store;
 } PublishSettings;
 
@@ -19,6 +21,7 @@ static const Option OPTIONS[] = {
      .help = "Then copy it to this name in the same folder, unless a later recording is there"},
     {OPTION(PublishSettings, recorded_at, OPTION_TEXT), .placeholder = "TIME",
      .help = "When the recording began, such as 2026-01-31T02:00:00Z; by default now"},
+    {OPTION(PublishSettings, dry_run, OPTION_FLAG), .help = "Only check the right to store it"},
     STORE_OPTIONS_AT(offsetof(PublishSettings, store)),
     {0},
 };
@@ -49,6 +52,17 @@ static void print_result(const Invocation *call, json_t *result, const Digest *s
         puts(url);
 }
 
+static bool rehearse(const Invocation *call, const Destination *destination, GError **error)
+{
+    if (!destination_check_access(destination, call->ctx, error))
+        return false;
+    log_info("the store would take %s; nothing was stored", call->args[0]);
+    g_autoptr(json_t) result = json_pack("{s:b}", "dry_run", true);
+    if (call->json)
+        invocation_print_json(call, result);
+    return true;
+}
+
 static bool run_publish(Invocation *call, GError **error)
 {
     const PublishSettings *settings = call->settings;
@@ -72,6 +86,8 @@ static bool run_publish(Invocation *call, GError **error)
     if (!destination_validate(&destination, error) ||
         !describe_file(&artifact, settings->recorded_at, call->ctx, error))
         return false;
+    if (settings->dry_run)
+        return rehearse(call, &destination, error);
     g_autoptr(json_t) result = artifact_publish(&artifact, &destination, call->ctx, error);
     if (result)
         print_result(call, result, &artifact.sha256);

@@ -35,8 +35,12 @@ bool manifest_read(Store *store, const char *name, json_t **manifest, ObjectInfo
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(Sink) sink = string_sink_new(text, LARGEST_MANIFEST);
     g_autoptr(GError) cause = NULL;
-    if (!store_get(store, name, sink, info, ctx, &cause))
+    if (!store_get(store, name, sink, info, ctx, &cause)) {
+        /* Damage on the way is a reason to read again, and no verdict on the recording. */
+        if (error_is(cause, ERROR_INVALID))
+            cause->code = ERROR_CONFLICT;
         return error_is(cause, ERROR_NOT_FOUND) || fail_with(error, &cause);
+    }
 
     size_t mark = g_str_has_prefix(text->str, "\ufeff") ? strlen("\ufeff") : 0;
     g_autoptr(json_t) parsed = json_loadb(text->str + mark, text->len - mark, 0, NULL);

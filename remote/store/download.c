@@ -20,6 +20,8 @@ static bool same_header(const HttpReply *a, const HttpReply *b, const char *name
 static bool check_continuation(Download *download, const HttpReply *reply, GError **error)
 {
     const HttpReply *first = download->first;
+    if (!http_reply_header(first, "etag") && !http_reply_header(first, "last-modified"))
+        return fail(error, ERROR_CONFLICT, "it broke off, and nothing shows that it is unchanged");
     if (!same_header(first, reply, "etag") || !same_header(first, reply, "last-modified"))
         return fail(error, ERROR_CONFLICT, "it changed while it was being read");
     g_autofree char *wanted = g_strdup_printf("bytes %" PRId64 "-", download->written);

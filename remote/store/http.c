@@ -176,7 +176,9 @@ static void set_transfer_options(CURL *easy, Exchange *exchange)
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, exchange);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
-    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    /* As a custom method, PUT would follow a 303 without its body and store an empty object. */
+    if (!g_str_equal(request->method, "PUT"))
+        curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(easy, CURLOPT_NOBODY, (long)g_str_equal(request->method, "HEAD"));
     if (!g_str_equal(request->method, "PUT") && !g_str_equal(request->method, "POST"))
         return;

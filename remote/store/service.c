@@ -44,8 +44,13 @@ static bool renew_credentials(Service *service, const Context *ctx, GError **err
 {
     Credentials *credentials = &service->credentials;
     credentials_clear(credentials);
-    if (!service->type->obtain(service->owner, credentials, ctx, error))
-        return false;
+    g_autoptr(GError) cause = NULL;
+    if (service->type->obtain && !service->type->obtain(service->owner, credentials, ctx, &cause)) {
+        /* A missing key file must not pass for a missing object. */
+        bool passing = error_is_temporary(cause) || error_is_cancellation(cause);
+        return passing ? fail_with(error, &cause)
+                       : fail(error, ERROR_ENVIRONMENT, "%s", cause->message);
+    }
     double lifetime = credentials->expires_at - clock_wall();
     service->renew_at = credentials->expires_at > 0
                             ? credentials->expires_at - MIN(lifetime / 2, RENEW_EARLY_SECONDS)
@@ -58,7 +63,7 @@ static bool renew_credentials(Service *service, const Context *ctx, GError **err
 static char *authorize(Service *service, const HttpRequest *request, GPtrArray *headers,
                        int *generation, const Context *ctx, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&service->lock);
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&service->lock);
     const Credentials *credentials = &service->credentials;
     if (clock_wall() >= service->renew_at && !renew_credentials(service, ctx, error))
         return NULL;
@@ -71,8 +76,10 @@ static char *authorize(Service *service, const HttpRequest *request, GPtrArray *
     }
     if (service->type->sign)
         return service->type->sign(service->owner, credentials, request, headers);
-    if (credentials->token)
-        g_ptr_array_add(headers, g_strconcat("Authorization: Bearer ", credentials->token, NULL));
+    if (credentials->token) {
+        g_autofree char *bearer = g_strconcat("Bearer ", credentials->token, NULL);
+        http_headers_add(headers, "Authorization", bearer);
+    }
     return g_strdup(request->url);
 }
 
@@ -125,11 +132,11 @@ typedef struct {
 static bool weigh_reply(Service *service, const HttpReply *reply, int generation, Remedies *tried,
                         GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&service->lock);
+    g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&service->lock);
     Verdict verdict = verdict_for_status(reply->status);
     if (service->type->judge)
         service->type->judge(service->owner, reply, &verdict);
-    g_autofree char *reason = verdict.reason;
+    g_autofree char *reason G_GNUC_UNUSED = verdict.reason;
     if (verdict.redirected && !tried->redirected)
         return tried->redirected = true;
     if (verdict.stale_credentials && service->credentials.source && !tried->renewed) {

@@ -20,7 +20,7 @@ typedef struct {
 
 /* The hooks are called by one thread at a time, and `owner` is the service's. */
 typedef struct {
-    /* Leaves the credentials empty if there are none. */
+    /* Leaves the credentials empty if there are none. May be NULL. */
     bool (*obtain)(void *owner, Credentials *credentials, const Context *ctx, GError **error);
 
     /* Adds to `headers`, and returns the whole URL. If NULL, a token is sent as the bearer's. */

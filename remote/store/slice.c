@@ -1,11 +1,35 @@
 #include "remote/store/slice.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 Slice slice_of_text(const char *text)
 {
     return (Slice){.bytes = text, .size = (int64_t)strlen(text)};
+}
+
+static bool refuse_changed(const Slice *slice, GError **error)
+{
+    return fail(error, ERROR_INVALID, "%s changed after its checksum was taken", slice->path);
+}
+
+bool slice_open(Slice *slice, GError **error)
+{
+    struct stat status;
+    slice->fd = open(slice->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (slice->fd < 0 || fstat(slice->fd, &status) != 0)
+        return fail_errno(error, "cannot read %s", slice->path);
+    slice->modified = status.st_mtim;
+    return status.st_size == slice->size || refuse_changed(slice, error);
+}
+
+static bool is_unchanged(const Slice *slice)
+{
+    struct stat status;
+    return fstat(slice->fd, &status) == 0 && status.st_mtim.tv_sec == slice->modified.tv_sec &&
+           status.st_mtim.tv_nsec == slice->modified.tv_nsec;
 }
 
 Slice slice_part(const Slice *whole, int64_t offset, int64_t most)
@@ -25,8 +49,8 @@ bool slice_read(const Slice *slice, void *buffer, GError **error)
                             slice->offset + done);
         if (got < 0)
             return fail_errno(error, "cannot read %s", slice->path);
-        if (got == 0)
-            return fail(error, ERROR_INVALID, "%s became shorter", slice->path);
+        if (got == 0 || !is_unchanged(slice))
+            return refuse_changed(slice, error);
         done += got;
     }
     return true;
@@ -38,5 +62,7 @@ bool slice_pour(const Slice *slice, Sink *sink, const Context *ctx, GError **err
         slice->path
             ? sink_write_range(sink, slice->fd, slice->offset, slice->size, slice->path, ctx, error)
             : sink_write(sink, slice->bytes + slice->offset, (size_t)slice->size, error);
+    if (written && slice->path && !is_unchanged(slice))
+        return refuse_changed(slice, error);
     return written && sink_finish(sink, error);
 }

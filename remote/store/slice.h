@@ -3,19 +3,25 @@
 
 #include "remote/stream/hash.h"
 
+#include <time.h>
+
 typedef struct {
     const char *path; /* NULL for memory */
     int fd;
+    struct timespec modified; /* when the file was opened */
     const char *bytes;
     int64_t offset, size;
 } Slice;
 
 Slice slice_of_text(const char *text);
 
+/* Opens the slice's `path`, which must have its `size`. The caller closes `fd` unless it is -1. */
+bool slice_open(Slice *slice, GError **error);
+
 /* From `offset` on, `most` bytes or as many as are left. */
 Slice slice_part(const Slice *whole, int64_t offset, int64_t most);
 
-/* Fills `buffer` with the whole of a small slice. */
+/* Fills `buffer` with the whole of a small slice. Fails if the file has been written to. */
 bool slice_read(const Slice *slice, void *buffer, GError **error);
 
 /* Writes to `sink` and finishes it. */

@@ -4,11 +4,10 @@
 #include "remote/core/log.h"
 #include "remote/core/text.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
-static const StoreType *const TYPES[] = {&FILE_STORE, &S3_STORE};
+static const StoreType *const TYPES[] = {&FILE_STORE, &S3_STORE, &GCS_STORE, &HTTP_STORE,
+                                         &HTTPS_STORE};
 
 /* Sets `*location` to what follows the scheme. */
 static const StoreType *find_type(const char *url, const char **location, GError **error)
@@ -148,24 +147,6 @@ static bool transfer(Store *store, const Original *original, Upload *upload, con
     return store->type->put(store, upload, ctx, error);
 }
 
-/* A file that changes under way no longer has the checksum that is stored with it. */
-static bool transfer_file(Store *store, const Original *original, Upload *upload,
-                          const Context *ctx, GError **error)
-{
-    Slice *body = &upload->body;
-    struct stat before, after;
-    g_auto(Fd) fd = body->fd = open(body->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0 || fstat(fd, &before) != 0)
-        return fail_errno(error, "cannot read %s", body->path);
-    if (before.st_size != body->size)
-        return fail(error, ERROR_INVALID, "%s changed after its checksum was taken", body->path);
-    if (!transfer(store, original, upload, ctx, error))
-        return false;
-    if (fstat(fd, &after) == 0 && memcmp(&before.st_mtim, &after.st_mtim, sizeof after.st_mtim))
-        return fail(error, ERROR_INVALID, "%s changed while it was being sent", body->path);
-    return true;
-}
-
 static bool write_object(Store *store, const Original *original, const char *name,
                          const Payload *payload, const ObjectInfo *replaces, ObjectInfo *stored,
                          const Context *ctx, GError **error)
@@ -176,7 +157,10 @@ static bool write_object(Store *store, const Original *original, const char *nam
     Meter meter = {.progress = progress_begin("uploading", 0, payload->sha256.size)};
     Upload upload = {
         .name = name,
-        .body = {.path = payload->path, .bytes = payload->bytes, .size = payload->sha256.size},
+        .body = {.path = payload->path,
+                 .fd = -1,
+                 .bytes = payload->bytes,
+                 .size = payload->sha256.size},
         .sha256 = payload->sha256.hex,
         .recorded_at = payload->recorded_at > 0 ? recorded_at.text : NULL,
         .content_type =
@@ -186,7 +170,10 @@ static bool write_object(Store *store, const Original *original, const char *nam
         .stored = {.exists = true, .size = payload->sha256.size},
     };
     g_autoptr(GError) cause = NULL;
-    bool done = (payload->path ? transfer_file : transfer)(store, original, &upload, ctx, &cause);
+    bool done = (!payload->path || slice_open(&upload.body, &cause)) &&
+                transfer(store, original, &upload, ctx, &cause);
+    if (upload.body.fd >= 0)
+        close(upload.body.fd);
     progress_end(&meter.progress);
     if (stored)
         *stored = upload.stored;

@@ -17,6 +17,7 @@ typedef struct {
     char revision[128]; /* changes with the object; empty if unknown */
     char sha256[65];    /* from the object's metadata; empty if it has none */
     double recorded_at; /* likewise; 0 if it has none */
+    bool checked;       /* store_get() has compared it with a checksum of the store's own */
 } ObjectInfo;
 
 /* What is to be stored. */

@@ -1,0 +1,198 @@
+#include "harness/publish/fetch.h"
+
+#include "harness/publish/manifest.h"
+#include "remote/core/files.h"
+#include "remote/core/log.h"
+#include "remote/core/units.h"
+#include "remote/stream/decompress.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MOST_READS = 5, READS_OF_THE_SAME = 3 };
+
+/* For each read so far: time for a publisher to follow an object with its manifest. */
+static const double PAUSE_SECONDS = 0.2;
+
+typedef struct {
+    Store *store;
+    char *name;
+    char *url;
+    double max_age;
+    ObjectInfo info; /* completed from the manifest */
+    Digest digest;   /* of what arrived */
+} Source;
+
+static void source_clear(Source *source)
+{
+    g_clear_pointer(&source->store, store_free);
+    g_free(source->name);
+    g_free(source->url);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
+
+/* `name`, unless it is NULL, takes the place of the one in the URL. */
+static bool source_open(Source *source, const char *url, const char *name,
+                        const StoreSettings *settings, GError **error)
+{
+    g_autofree char *folder = NULL, *own_name = NULL;
+    if (!store_split_url(url, &folder, &own_name, error))
+        return false;
+    source->name = g_strdup(name ? name : own_name);
+    source->store = store_open(folder, settings, error);
+    if (!source->store || !store_check_name(source->name, error))
+        return false;
+    source->url = store_url(source->store, source->name);
+    return true;
+}
+
+/* An object's own metadata comes first, since a manifest may lag behind it. */
+static bool complete_from_manifest(Source *source, const Context *ctx, GError **error)
+{
+    ObjectInfo *info = &source->info;
+    if (*info->sha256 && info->recorded_at > 0)
+        return true;
+    const char *suffix = manifest_suffix_of(source->name);
+    g_autofree char *stem = g_strndup(source->name, (size_t)(suffix - source->name));
+    g_autofree char *name = manifest_name(stem);
+    g_autoptr(json_t) manifest = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!manifest_read(source->store, name, &manifest, &(ObjectInfo){0}, ctx, &cause)) {
+        /* A public bucket answers 403 for what it does not have. */
+        if (!error_is(cause, ERROR_ENVIRONMENT))
+            return fail_with(error, &cause);
+        log_debug("%s", cause->message);
+    }
+    ObjectInfo described = manifest_describe(manifest, source->name);
+    if (described.exists && (!*info->sha256 || g_str_equal(info->sha256, described.sha256))) {
+        g_strlcpy(info->sha256, described.sha256, sizeof info->sha256);
+        info->recorded_at = described.recorded_at;
+    }
+    return true;
+}
+
+/* Counted from the recording or, where nothing names that, from the upload; -1 if unknown. */
+static double age_of(const ObjectInfo *info)
+{
+    double born = info->recorded_at > 0 ? info->recorded_at : info->modified_at;
+    return born > 0 ? MAX(clock_wall() - born, 0) : -1;
+}
+
+static bool check_age(const Source *source, GError **error)
+{
+    double age = age_of(&source->info);
+    if (source->max_age > 0 && age < 0)
+        return fail(error, ERROR_FAILED, "nothing says how old %s is, which --max-age needs",
+                    source->url);
+    if (source->max_age > 0 && age > source->max_age)
+        return fail(error, ERROR_FAILED, "%s is stale: it is %s old, and --max-age allows %s",
+                    source->url, format_duration(age).text, format_duration(source->max_age).text);
+    return true;
+}
+
+/* Fails with ERROR_INVALID if the bytes are not the right ones. */
+static bool read_once(Source *source, Sink *out, const Context *ctx, GError **error)
+{
+    g_autoptr(Sink) hash = hash_sink_new(HASH_SHA256, &source->digest, borrowed_sink_new(out));
+    if (!store_get(source->store, source->name, hash, &source->info, ctx, error) ||
+        !sink_finish(hash, error) || !complete_from_manifest(source, ctx, error))
+        return false;
+    const char *expected = source->info.sha256;
+    if (*expected && !g_str_equal(expected, source->digest.hex))
+        return fail(error, ERROR_INVALID,
+                    "%s is damaged, or was replaced by hand: its SHA-256 checksum is %s, but it "
+                    "was published with %s; publish it again",
+                    source->url, source->digest.hex, expected);
+    return check_age(source, error) &&
+           (sink_finish(out, error) || fail_while(error, "%s: ", source->url));
+}
+
+static bool read_to_file(Source *source, const char *path, bool raw, const Context *ctx,
+                         GError **error)
+{
+    for (int reads = 1;; reads++) {
+        Sink *file = file_sink_new(path, error);
+        if (!file)
+            return false;
+        g_autoptr(Sink) out = raw ? file : decompress_sink_new(file);
+        g_autoptr(GError) cause = NULL;
+        if (read_once(source, out, ctx, &cause))
+            return true;
+        int limit = error_is(cause, ERROR_CONFLICT)  ? MOST_READS
+                    : error_is(cause, ERROR_INVALID) ? READS_OF_THE_SAME
+                                                     : 1;
+        if (reads >= limit)
+            return fail_with(error, &cause);
+        log_debug("%s; reading it again", cause->message);
+        if (!context_sleep(ctx, PAUSE_SECONDS * reads, error))
+            return false;
+    }
+}
+
+/* What has gone into a pipe cannot be taken back, so the object is checked in a file first. */
+static bool read_to_pipe(Source *source, const Fetch *fetch, const Context *ctx, GError **error)
+{
+    g_autofree char *folder = g_dir_make_tmp("dutprof-XXXXXX", error);
+    if (!folder)
+        return false;
+    g_autofree char *path = g_build_filename(folder, "object", NULL);
+    g_autoptr(Sink) out = NULL;
+    if (read_to_file(source, path, true, ctx, error))
+        out = file_sink_new(fetch->output, error);
+    if (out && !fetch->raw)
+        out = decompress_sink_new(out);
+    bool done = out && sink_write_file(out, path, ctx, error) && sink_finish(out, error);
+    tree_remove(folder);
+    return done;
+}
+
+static bool read_source(Source *source, const Fetch *fetch, const Context *ctx, GError **error)
+{
+    struct stat status;
+    bool exists = stat(fetch->output, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return fail(error, ERROR_USAGE, "%s is a folder; name a file in it", fetch->output);
+    if (g_str_equal(fetch->output, "-") || (exists && !S_ISREG(status.st_mode)))
+        return read_to_pipe(source, fetch, ctx, error);
+    g_autofree char *folder = g_path_get_dirname(fetch->output);
+    return directory_create(folder, error) &&
+           read_to_file(source, fetch->output, fetch->raw, ctx, error);
+}
+
+static json_t *time_or_null(double time)
+{
+    return json_text(time > 0 ? format_time(time).text : NULL);
+}
+
+static json_t *report(const Source *source, bool fallback)
+{
+    const ObjectInfo *info = &source->info;
+    double age = age_of(info);
+    return json_pack("{s:o, s:b, s:I, s:s, s:b, s:o, s:o, s:o}", "url", json_text(source->url),
+                     "fallback", fallback, "size", (json_int_t)source->digest.size, "sha256",
+                     source->digest.hex, "verified", *info->sha256 || info->checked, "recorded_at",
+                     time_or_null(info->recorded_at), "stored_at", time_or_null(info->modified_at),
+                     "age_seconds", age < 0 ? json_null() : json_integer((json_int_t)age));
+}
+
+json_t *artifact_fetch(const Fetch *fetch, const Context *ctx, GError **error)
+{
+    const char *fallback = fetch->fallback;
+    bool is_url = fallback && strchr(fallback, '/');
+    g_auto(Source) first = {.max_age = fallback ? 0 : fetch->max_age};
+    g_auto(Source) second = {.max_age = fetch->max_age};
+    if (!source_open(&first, fetch->url, NULL, fetch->store, error) ||
+        (fallback && !source_open(&second, is_url ? fallback : fetch->url, is_url ? NULL : fallback,
+                                  fetch->store, error)))
+        return NULL;
+
+    g_autoptr(GError) cause = NULL;
+    if (read_source(&first, fetch, ctx, &cause))
+        return report(&first, false);
+    if (!fallback || !error_is(cause, ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    log_warning("there is no %s, so falling back to %s", first.url, second.url);
+    return read_source(&second, fetch, ctx, error) ? report(&second, true) : NULL;
+}

@@ -1,0 +1,21 @@
+/* The builder's side of publishing. */
+#pragma once
+
+#include "remote/core/context.h"
+#include "remote/core/json.h"
+#include "remote/store/settings.h"
+
+typedef struct {
+    const StoreSettings *store;
+    const char *url;
+    const char *fallback; /* a URL, or a name in the same folder; may be NULL */
+    const char *output;   /* "-" is standard output */
+    bool raw;             /* do not decompress */
+    double max_age;       /* of the fallback if there is one, else of `url`; 0 for any */
+} Fetch;
+
+/*
+ * Writes the output only once the object has passed every check. Returns an object with `url`,
+ * `fallback`, `size`, `sha256`, `verified`, `recorded_at`, `stored_at` and `age_seconds`.
+ */
+json_t *artifact_fetch(const Fetch *fetch, const Context *ctx, GError **error);

@@ -1,0 +1,249 @@
+/* Google Cloud Storage, through its JSON API. */
+#include "remote/store/gcs.h"
+
+#include "remote/store/google_credentials.h"
+#include "remote/stream/crc32c.h"
+
+#include <string.h>
+
+static const char *const ACLS[] = {
+    "private",           "project-private",           "public-read", "authenticated-read",
+    "bucket-owner-read", "bucket-owner-full-control", NULL};
+static const char *const API_ACLS[] = {"private",         "projectPrivate",
+                                       "publicRead",      "authenticatedRead",
+                                       "bucketOwnerRead", "bucketOwnerFullControl"};
+
+static bool obtain(void *owner, Credentials *credentials, const Context *ctx, GError **error)
+{
+    const GcsStore *self = owner;
+    return google_credentials_obtain(credentials, self->store.settings, self->emulated, ctx, error);
+}
+
+static char *mask_session(const GcsStore *self, const char *message)
+{
+    GString *masked = g_string_new(message);
+    const char *start = self->session ? strstr(self->session, "upload_id=") : NULL;
+    g_autofree char *id = start ? g_strndup(start, strcspn(start, "&")) : NULL;
+    if (id && id[strlen("upload_id=")])
+        g_string_replace(masked, id + strlen("upload_id="), "***", 0);
+    return g_string_free(masked, FALSE);
+}
+
+static void judge(void *owner, const HttpReply *reply, Verdict *verdict)
+{
+    const GcsStore *self = owner;
+    /* An upload goes on, or has been cancelled. */
+    if (self->session && (reply->status == 308 || reply->status == 499))
+        verdict->failed = false;
+    g_autoptr(json_t) answer = verdict->failed ? json_loads(reply->body->str, 0, NULL) : NULL;
+    const char *message = json_get_text(json_object_get(answer, "error"), "message");
+    if (!message)
+        return;
+    verdict->reason = mask_session(self, message);
+    if (reply->status == 400 && strstr(message, "uniform bucket-level access"))
+        verdict->remedy = "leave out acl for this bucket";
+}
+
+static bool choose_endpoint(GcsStore *self, GError **error)
+{
+    const char *named = self->store.settings->endpoint;
+    const char *emulator = credentials_variable("STORAGE_EMULATOR_HOST");
+    self->emulated = emulator && !(named && *named);
+    g_autofree char *text =
+        self->emulated ? g_strconcat(strstr(emulator, "://") ? "" : "http://", emulator, NULL)
+                       : g_strdup(named && *named ? named : "https://storage.googleapis.com");
+    g_auto(HttpUrl) url = {0};
+    if (!http_url_parse(&url, text, self->emulated ? "STORAGE_EMULATOR_HOST" : "endpoint", error))
+        return false;
+    if (g_str_has_suffix(url.path, "/storage/v1"))
+        url.path[strlen(url.path) - strlen("/storage/v1")] = '\0';
+    self->endpoint = g_strconcat(url.scheme, "://", url.host, url.path, NULL);
+    return true;
+}
+
+static bool gcs_open(Store *store, const char *location, GError **error)
+{
+    GcsStore *self = (GcsStore *)store;
+    int acl;
+    if (!store_locate_bucket(store, location, &self->bucket, &self->prefix, error) ||
+        !store_choose_acl(store, ACLS, &acl, error) || !choose_endpoint(self, error))
+        return false;
+    self->acl = acl < 0 ? NULL : API_ACLS[acl];
+    self->service_type = (ServiceType){
+        .obtain = obtain,
+        .judge = judge,
+        .how_to_log_in = "set GOOGLE_APPLICATION_CREDENTIALS, or token_command (--token-command)",
+        .writes_need_credentials = !self->emulated,
+    };
+    self->service = service_new(&self->service_type, self, store->settings, NULL);
+    return true;
+}
+
+static void gcs_clear(Store *store)
+{
+    GcsStore *self = (GcsStore *)store;
+    g_clear_pointer(&self->service, service_free);
+    g_free(self->endpoint);
+    g_free(self->bucket);
+    g_free(self->prefix);
+}
+
+char *gcs_escape_name(const GcsStore *self, const char *name)
+{
+    g_autofree char *whole = g_strconcat(self->prefix, name, NULL);
+    return g_uri_escape_string(whole, NULL, FALSE);
+}
+
+static GString *object_url(const GcsStore *self, const char *name)
+{
+    g_autofree char *escaped = gcs_escape_name(self, name);
+    GString *url = g_string_new(self->endpoint);
+    g_string_append_printf(url, "/storage/v1/b/%s/o/%s", self->bucket, escaped);
+    return url;
+}
+
+static void append_parameter(GString *url, const char *name, const char *value)
+{
+    if (!value || !*value)
+        return;
+    g_string_append_printf(url, "%c%s=", strchr(url->str, '?') ? '&' : '?', name);
+    g_string_append_uri_escaped(url, value, NULL, FALSE);
+}
+
+void gcs_append_terms(const GcsStore *self, const Upload *upload, const char *acl_name,
+                      GString *url)
+{
+    const ObjectInfo *replaces = upload->replaces;
+    append_parameter(url, acl_name, self->acl);
+    if (replaces)
+        append_parameter(url, "ifGenerationMatch", replaces->exists ? replaces->revision : "0");
+}
+
+bool gcs_post_resource(GcsStore *self, const Upload *upload, const char *crc32c, const char *url,
+                       HttpReply *reply, const Context *ctx, GError **error)
+{
+    g_autoptr(json_t) resource = json_pack(
+        "{s:s*, s:s*, s:{s:s*, s:s*}}", "contentType", upload->content_type, "crc32c", crc32c,
+        "metadata", METADATA_SHA256, upload->sha256, METADATA_RECORDED_AT, upload->recorded_at);
+    /* Google lets caches serve a public object for an hour, which would hide a new LATEST. */
+    json_object_set_new(resource, "cacheControl", json_string("no-cache"));
+    g_autofree char *body = json_format(resource, false);
+    g_autoptr(GPtrArray) headers = http_headers_new();
+    http_headers_add(headers, "content-type", "application/json; charset=UTF-8");
+    HttpRequest request = {
+        .method = "POST", .url = url, .headers = headers, .body = slice_of_text(body)};
+    return service_call(self->service, &request, reply, ctx, error);
+}
+
+void gcs_describe(const json_t *resource, ObjectInfo *info)
+{
+    /* The API writes 64-bit numbers as text. */
+    const char *size = json_get_text(resource, "size");
+    const char *generation = json_get_text(resource, "generation");
+    const json_t *metadata = json_object_get(resource, "metadata");
+    info->size = size ? g_ascii_strtoll(size, NULL, 10) : -1;
+    g_strlcpy(info->revision, generation ? generation : "", sizeof info->revision);
+    const char *created = json_get_text(resource, "timeCreated");
+    info->modified_at = store_parse_time(created ? created : json_get_text(resource, "updated"));
+    object_info_set_metadata(info, json_get_text(metadata, METADATA_SHA256),
+                             json_get_text(metadata, METADATA_RECORDED_AT));
+}
+
+char *gcs_format_crc(uint32_t crc)
+{
+    uint32_t big_endian = GUINT32_TO_BE(crc);
+    return g_base64_encode((const uint8_t *)&big_endian, sizeof big_endian);
+}
+
+static json_t *parse_reply(const HttpReply *reply, GError **error)
+{
+    json_t *answer = json_loads(reply->body->str, 0, NULL);
+    if (!answer)
+        error_set(error, ERROR_ENVIRONMENT, "the reply is not JSON; check the endpoint and proxy");
+    return answer;
+}
+
+static json_t *read_resource(GcsStore *self, const char *name, ObjectInfo *info, const Context *ctx,
+                             GError **error)
+{
+    g_autoptr(GString) url = object_url(self, name);
+    HttpRequest request = {.method = "GET", .url = url->str};
+    g_auto(HttpReply) reply = {0};
+    if (!service_call(self->service, &request, &reply, ctx, error))
+        return NULL;
+    json_t *resource = parse_reply(&reply, error);
+    gcs_describe(resource, info);
+    return resource;
+}
+
+static bool gcs_stat(Store *store, const char *name, ObjectInfo *info, const Context *ctx,
+                     GError **error)
+{
+    g_autoptr(json_t) resource = read_resource((GcsStore *)store, name, info, ctx, error);
+    return resource != NULL;
+}
+
+static bool gcs_get(Store *store, const char *name, Sink *sink, ObjectInfo *info,
+                    const Context *ctx, GError **error)
+{
+    GcsStore *self = (GcsStore *)store;
+    g_autoptr(json_t) resource = read_resource(self, name, info, ctx, error);
+    if (!resource)
+        return false;
+    g_autoptr(GString) url = object_url(self, name);
+    append_parameter(url, "alt", "media");
+    append_parameter(url, "generation", info->revision);
+    uint32_t crc;
+    g_autoptr(Sink) checked = crc32c_sink_new(&crc, borrowed_sink_new(sink));
+    HttpRequest request = {.method = "GET", .url = url->str, .follow = true};
+    g_auto(HttpReply) reply = {0};
+    g_autoptr(GError) cause = NULL;
+    if (!service_download(self->service, &request, checked, &reply, ctx, &cause))
+        return error_is(cause, ERROR_NOT_FOUND)
+                   ? fail(error, ERROR_CONFLICT, "it changed while it was being read")
+                   : fail_with(error, &cause);
+
+    /* What was stored with an encoding comes back decoded, and so with another checksum. */
+    const char *expected = json_get_text(resource, "crc32c");
+    info->checked = expected && g_strcmp0(json_get_text(resource, "contentEncoding"), "gzip") != 0;
+    g_autofree char *actual = gcs_format_crc(crc);
+    return !info->checked || g_str_equal(actual, expected) ||
+           fail(error, ERROR_INVALID, "it arrived with another checksum than the store's");
+}
+
+static bool gcs_copy(Store *store, const Original *original, Upload *upload, const Context *ctx,
+                     GError **error)
+{
+    GcsStore *self = (GcsStore *)store;
+    g_autofree char *destination = gcs_escape_name(self, upload->name);
+    g_autofree char *token = NULL;
+    for (;;) {
+        g_autoptr(GString) url = object_url(self, original->name);
+        g_string_append_printf(url, "/rewriteTo/b/%s/o/%s", self->bucket, destination);
+        append_parameter(url, "sourceGeneration", original->info.revision);
+        gcs_append_terms(self, upload, "destinationPredefinedAcl", url);
+        append_parameter(url, "rewriteToken", token);
+        g_auto(HttpReply) reply = {0};
+        if (!gcs_post_resource(self, upload, NULL, url->str, &reply, ctx, error))
+            return false;
+        g_autoptr(json_t) answer = parse_reply(&reply, error);
+        if (!answer || json_get_flag(answer, "done"))
+            return answer != NULL;
+        g_free(token);
+        token = g_strdup(json_get_text(answer, "rewriteToken"));
+        if (!token)
+            return fail(error, ERROR_NOT_FOUND, "the rewrite cannot be continued");
+    }
+}
+
+const StoreType GCS_STORE = {
+    .scheme = "gs",
+    .size = sizeof(GcsStore),
+    .open = gcs_open,
+    .clear = gcs_clear,
+    .check_access = gcs_check_access,
+    .stat = gcs_stat,
+    .get = gcs_get,
+    .put = gcs_put,
+    .copy = gcs_copy,
+};

@@ -1,0 +1,37 @@
+/* What the files of the Google Cloud Storage store share. */
+#pragma once
+
+#include "remote/core/json.h"
+#include "remote/store/backend.h"
+#include "remote/store/service.h"
+
+typedef struct {
+    Store store;
+    char *bucket;
+    char *prefix;
+    const char *acl; /* as the API spells it; NULL for the bucket's default */
+    char *endpoint;  /* without a closing slash */
+    bool emulated;
+    ServiceType service_type;
+    Service *service;
+    char *session; /* the URL of the upload under way, which is a credential */
+} GcsStore;
+
+/* The object's whole name, escaped for a path or a query. The caller frees it. */
+char *gcs_escape_name(const GcsStore *self, const char *name);
+
+/* Appends the upload's condition and its ACL, as the parameter `acl_name`, to a query. */
+void gcs_append_terms(const GcsStore *self, const Upload *upload, const char *acl_name,
+                      GString *url);
+
+/* POSTs the resource of the object that is to be, with its checksum unless that is NULL. */
+bool gcs_post_resource(GcsStore *self, const Upload *upload, const char *crc32c, const char *url,
+                       HttpReply *reply, const Context *ctx, GError **error);
+
+void gcs_describe(const json_t *resource, ObjectInfo *info);
+
+/* Big-endian in base64. The caller frees it. */
+char *gcs_format_crc(uint32_t crc);
+
+bool gcs_put(Store *store, Upload *upload, const Context *ctx, GError **error);
+bool gcs_check_access(Store *store, const char *name, const Context *ctx, GError **error);

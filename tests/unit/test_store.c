@@ -1,0 +1,99 @@
+#include "harness/publish/publish.h"
+#include "remote/core/files.h"
+#include "remote/store/s3.h"
+#include "remote/store/sigv4.h"
+#include "remote/stream/crc32c.h"
+
+static const Context CTX = {0};
+
+/* The "GET Object" example of AWS's documentation of Signature Version 4. */
+static void test_signature(void)
+{
+    Credentials credentials = {.id = "example",
+                               .secret = "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"};
+    g_autoptr(GPtrArray) headers = http_headers_new();
+    http_headers_add(headers, "x-amz-content-sha256", hash_bytes(HASH_SHA256, "", 0).hex);
+    http_headers_add(headers, "range", "bytes=0-9");
+    http_headers_add(headers, "host", "examplebucket.s3.amazonaws.com");
+    sigv4_sign(&credentials, "us-east-1", store_parse_time("2013-05-24T00:00:00Z"), "GET",
+               "/test.txt", headers);
+    g_assert_true(g_str_has_suffix(
+        headers->pdata[headers->len - 1],
+        "Signature=f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41"));
+}
+
+static void test_parts_stay_within_limits(void)
+{
+    const int64_t wishes[] = {0, 16 * MIB, 100 * GIB};
+    for (int64_t size = 1; size <= GIB * 5 * 1024; size = size * 2 + 1) {
+        for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++) {
+            int64_t part = s3_part_size(wishes[i], size);
+            g_assert_cmpint(part, >=, 5 * MIB);
+            g_assert_cmpint(part, <, 5000000000);
+            g_assert_cmpint(part * 10000, >=, size);
+        }
+    }
+}
+
+static void test_slices_reach_past_four_gib(void)
+{
+    g_autofree char *path = NULL;
+    g_auto(Fd) fd = g_file_open_tmp(NULL, &path, NULL);
+    unlink(path);
+    g_assert_cmpint(pwrite(fd, "end", 3, 6 * GIB), ==, 3);
+    Slice whole = {.path = path, .fd = fd, .size = 6 * GIB + 3};
+    Slice last = slice_part(&whole, 6 * GIB, 16 * MIB);
+    char text[4] = "";
+    g_assert_cmpint(last.size, ==, 3);
+    g_assert_true(slice_read(&last, text, NULL));
+    g_assert_cmpstr(text, ==, "end");
+}
+
+static void test_crc32c(void)
+{
+    for (size_t split = 0; split <= 9; split++) {
+        const char *text = "123456789";
+        uint32_t crc;
+        g_autoptr(Sink) sink = crc32c_sink_new(&crc, NULL);
+        sink_write(sink, text, split, NULL);
+        sink_write(sink, text + split, 9 - split, NULL);
+        g_assert_cmphex(crc, ==, 0xe3069283);
+    }
+}
+
+static void test_manifests_in_their_own_folder(void)
+{
+    g_autofree char *root = g_dir_make_tmp(NULL, NULL);
+    g_assert_cmpint(chdir(root), ==, 0);
+    g_assert_true(file_replace("in", "data", 4, NULL));
+    g_autoptr(json_t) facts = json_pack("{s:s}", "device", "dut");
+    Artifact artifact = {"in", ".bz2", hash_bytes(HASH_SHA256, "data", 4), 86400, facts};
+    Destination destination = {&(StoreSettings){0}, "public", "private/", "app-1", "app-LATEST"};
+    json_t *none;
+    g_assert_true(destination_read_latest(&destination, &none, &CTX, NULL));
+    g_assert_null(none);
+
+    g_autoptr(json_t) result = artifact_publish(&artifact, &destination, &CTX, NULL);
+    g_assert_cmpstr(json_get_text(result, "latest"), ==, "updated");
+    g_assert_cmpint(file_size("public/app-LATEST.bz2"), ==, 4);
+    g_assert_cmpint(file_size("public/app-1.manifest.json"), ==, -1);
+    g_autoptr(json_t) latest = NULL;
+    g_assert_true(destination_read_latest(&destination, &latest, &CTX, NULL));
+    g_assert_cmpstr(json_get_text(latest, "device"), ==, "dut");
+
+    g_autofree char *url = store_upload_file("in", "bundles/", destination.store, &CTX, NULL);
+    g_assert_true(g_str_has_suffix(url, "/bundles/in"));
+    g_assert_cmpint(file_size(url), ==, 4);
+    tree_remove(root);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/store/signature", test_signature);
+    g_test_add_func("/store/part-size", test_parts_stay_within_limits);
+    g_test_add_func("/store/slices", test_slices_reach_past_four_gib);
+    g_test_add_func("/store/crc32c", test_crc32c);
+    g_test_add_func("/store/manifest-folder", test_manifests_in_their_own_folder);
+    return g_test_run();
+}
