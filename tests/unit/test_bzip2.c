@@ -69,10 +69,17 @@ static uint8_t uneven_runs(const uint8_t *before, size_t position)
     return position && g_random_int() % parameter ? before[position - 1] : g_random_int();
 }
 
-/* Every other byte is a valley, at every level: the deepest recursion. */
+/* Every other symbol is a valley for three levels, and few phrases repeat: the most memory. */
+static uint8_t crowded(const uint8_t *before G_GNUC_UNUSED, size_t position)
+{
+    unsigned range = position & 1 ? 128 : position & 2 ? 64 : 32;
+    return (position & 7 ? range : 0) + g_random_int() % range;
+}
+
+/* Every other symbol is a valley, at every level: the deepest recursion. */
 static uint8_t ruler(const uint8_t *before G_GNUC_UNUSED, size_t position)
 {
-    return 255 - (__builtin_ctzll(position + 1) + 1) * 12 + g_random_int() % parameter % 12;
+    return 255 - __builtin_ctzll(position + 1) * 12 - (g_random_int() % parameter == 0);
 }
 
 /* Long slopes with the same beginning make long phrases. */
@@ -87,8 +94,8 @@ static uint8_t skewed(const uint8_t *before G_GNUC_UNUSED, size_t position G_GNU
     return __builtin_ctz(g_random_int() | 1u << 31);
 }
 
-static const Pattern PATTERNS[] = {noise,       periodic, nearly_periodic, even_runs,
-                                   uneven_runs, ruler,    slopes,          skewed};
+static const Pattern PATTERNS[] = {noise, periodic, nearly_periodic, even_runs, uneven_runs,
+                                   ruler, slopes,   crowded,         skewed};
 
 static void test_every_short_text(void)
 {

@@ -1,6 +1,9 @@
 #include "remote/stream/bzip2/arena.h"
 
 #include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
@@ -9,18 +12,22 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, size)
 #endif
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
 
 Arena arena_reserve(size_t capacity)
 {
-    Arena arena = {.bytes = g_malloc(capacity), .capacity = capacity};
+    Arena arena = {.capacity = capacity};
+    if (posix_memalign((void **)&arena.bytes, HUGE_PAGE, capacity) != 0)
+        g_error("out of memory");
+    /* Where the kernel offers them, they spare the first block thousands of page faults. */
+    madvise(arena.bytes, capacity, MADV_HUGEPAGE);
     ASAN_POISON_MEMORY_REGION(arena.bytes, capacity);
     return arena;
 }
 
 void arena_clear(Arena *arena)
 {
-    g_free(arena->bytes);
+    free(arena->bytes);
 }
 
 void *arena_take(Arena *arena, size_t size)
@@ -42,4 +49,11 @@ Arena *arena_emptied(Arena *arena)
 {
     arena_rewind(arena, 0);
     return arena;
+}
+
+void *arena_keep_only(Arena *arena, const void *bytes, size_t size, size_t room)
+{
+    ASAN_UNPOISON_MEMORY_REGION(arena->bytes, size);
+    memmove(arena->bytes, bytes, size);
+    return arena_take(arena_emptied(arena), room);
 }

@@ -25,3 +25,6 @@ void arena_rewind(Arena *arena, size_t used);
 
 /* Gives back everything, and returns `arena`. */
 Arena *arena_emptied(Arena *arena);
+
+/* Gives back everything but these bytes, which move to the start of `room` newly taken ones. */
+void *arena_keep_only(Arena *arena, const void *bytes, size_t size, size_t room);

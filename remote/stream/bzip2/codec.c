@@ -7,7 +7,7 @@
 
 enum {
     /* Runs let a block stand for 46 MB, all of which verification would have to keep. */
-    RAW_LIMIT = 5 << 20,
+    RAW_LIMIT = 4 << 20,
     /* A block with less room than this is full. */
     LEAST_ROOM = 64,
 };

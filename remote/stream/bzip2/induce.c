@@ -1,17 +1,22 @@
 /*
- * Induced sorting: given the order of the rotations that begin at valleys, one pass up the rows
- * places those that begin on a falling slope, and one pass down places the rest. Neighbouring rows
- * that the same phrase precedes move together, so the work follows the runs and not the text.
+ * Induced sorting: given the order of the rotations that begin at valleys, a pass forward over the
+ * rows places those that begin on a falling slope, and a pass backward places the rest.
+ * Neighbouring rows that the same phrase precedes move together, so the work follows the runs and
+ * not the text.
  *
  * While they move, a group of rows is a Run whose symbol is an index into the dictionary: that of
  * the symbol which precedes them.
  */
 #include "remote/stream/bzip2/induce.h"
 
-#include "remote/stream/bzip2/lanes.h"
+#include <glib.h>
+#include <string.h>
 
 /* Marks an index whose symbol lies on a falling slope. */
 #define FALLING 0x80000000u
+
+/* How many groups ahead the dictionary is prefetched. */
+enum { AHEAD = 16 };
 
 typedef struct {
     const uint32_t *symbols;
@@ -51,9 +56,11 @@ static inline void place_fallen(const Rows *rows, uint32_t at, uint32_t length)
 /* Follows the groups from `i` to the last one so far that begins with `symbol`. */
 static inline uint32_t follow_falling(const Rows *rows, uint32_t i, uint32_t symbol)
 {
-    for (; i < rows->next[symbol]; i++)
+    for (; i < rows->next[symbol]; i++) {
+        __builtin_prefetch(rows->symbols + (rows->groups[i + AHEAD].symbol & ~FALLING));
         if (rows->groups[i].symbol & FALLING)
             place_fallen(rows, rows->groups[i].symbol - FALLING, rows->groups[i].length);
+    }
     return i;
 }
 
@@ -65,6 +72,7 @@ static void place_falling(Rows rows, Column phrases)
     uint32_t i = 0;
     for (Run *run = phrases.runs; run < phrases.runs + phrases.count; run++) {
         uint32_t last = run->symbol;
+        __builtin_prefetch(rows.symbols + run[AHEAD].symbol);
         i = follow_falling(&rows, i, rows.symbols[last]);
         place_fallen(&rows, last - 1, run->length);
         run->symbol = rows.symbols[last - 1];
@@ -86,6 +94,21 @@ static inline void prepend(Builder *builder, uint32_t symbol, uint32_t length)
 }
 
 /*
+ * A group that has reached the start of its phrase parts here, since different symbols precede it.
+ * Takes them from the runs before `after`, and returns the end of what is left of those.
+ */
+static inline Run *prepend_valleys(Builder *column, Run *after, uint32_t length)
+{
+    for (; after[-1].length < length; after--) {
+        prepend(column, after[-1].symbol, after[-1].length);
+        length -= after[-1].length;
+    }
+    prepend(column, after[-1].symbol, length);
+    after[-1].length -= length;
+    return after - (after[-1].length == 0);
+}
+
+/*
  * Places the rising rows and writes the column, down from `end`. It may overwrite the groups:
  * those still to be read have at least a row each.
  */
@@ -93,21 +116,17 @@ static Column place_rising(Rows rows, Column valleys, Run *end)
 {
     memcpy(rows.next, rows.bounds + 1, rows.separator * sizeof *rows.next);
     Builder column = {end, {rows.separator, 0}};
-    Run *valley = valleys.runs + valleys.count - 1;
+    Run *after = valleys.runs + valleys.count;
     for (uint32_t i = rows.count; i-- > 0;) {
+        __builtin_prefetch(rows.symbols + (rows.groups[MAX(i, AHEAD) - AHEAD].symbol & ~FALLING));
         Run group = rows.groups[i];
         uint32_t symbol = rows.symbols[group.symbol & ~FALLING];
         if (symbol == rows.separator) {
-            for (; valley->length < group.length; valley--) {
-                if (valley->length)
-                    prepend(&column, valley->symbol, valley->length);
-                group.length -= valley->length;
-            }
-            valley->length -= group.length;
-            symbol = valley->symbol;
-        } else if (!(group.symbol & FALLING)) {
-            rows.groups[--rows.next[symbol]] = (Run){group.symbol - 1, group.length};
+            after = prepend_valleys(&column, after, group.length);
+            continue;
         }
+        if (!(group.symbol & FALLING))
+            rows.groups[--rows.next[symbol]] = (Run){group.symbol - 1, group.length};
         prepend(&column, symbol, group.length);
     }
     return (Column){column.first, end - column.first};

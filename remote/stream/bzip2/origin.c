@@ -37,6 +37,7 @@ static bool is_lesser(Matcher *self, uint32_t at)
 
 uint32_t origin_find(const uint8_t *twice, uint32_t length, Arena *arena)
 {
+    size_t used = arena->used;
     Matcher matcher = {twice, length, .matches = arena_new(arena, uint32_t, length)};
     Bytes first[GLANCE];
     for (unsigned k = 0; k < GLANCE; k++)
@@ -62,5 +63,6 @@ uint32_t origin_find(const uint8_t *twice, uint32_t length, Arena *arena)
     }
     for (; at < length; at++)
         row += memcmp(twice + at, twice, length) < 0;
+    arena_rewind(arena, used);
     return row;
 }

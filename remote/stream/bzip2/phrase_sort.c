@@ -6,10 +6,8 @@
 
 #include "remote/stream/bzip2/lanes.h"
 
-#include <stdbool.h>
-
 /* An item holds a phrase's number, below as many of its symbols as fit. */
-enum { NUMBER_BITS = 19, KEY_BITS = 64 - NUMBER_BITS, FEW = 24, MOST_DIGIT_BITS = 11 };
+enum { KEY_BITS = 64 - PHRASE_BITS, FEW = 24, MOST_DIGIT_BITS = 11 };
 
 typedef struct {
     const Dictionary *dictionary;
@@ -19,7 +17,7 @@ typedef struct {
 
 static uint32_t number_of(uint64_t item)
 {
-    return item & ((1 << NUMBER_BITS) - 1);
+    return item & ((1 << PHRASE_BITS) - 1);
 }
 
 static uint64_t make_item(const Sorter *sorter, uint32_t number, uint32_t depth)
@@ -31,7 +29,7 @@ static uint64_t make_item(const Sorter *sorter, uint32_t number, uint32_t depth)
     uint32_t mask = (1u << sorter->symbol_bits) - 1;
     for (unsigned i = 0; i < sorter->key_symbols; i++)
         key = key << sorter->symbol_bits | (symbols[i] & mask);
-    return key << NUMBER_BITS | number;
+    return key << PHRASE_BITS | number;
 }
 
 /* Counts the lesser items for each, which takes no branch that could be mispredicted. */
@@ -53,7 +51,7 @@ static void sort_items(uint64_t *items, uint64_t *spare, size_t count)
         spare[i] = items[i];
         varying |= items[i] ^ items[0];
     }
-    if (varying >> NUMBER_BITS == 0)
+    if (varying >> PHRASE_BITS == 0)
         return;
     if (count <= FEW) {
         sort_few(items, spare, count);
@@ -84,10 +82,10 @@ static void sort_phrases(const Sorter *sorter, uint64_t *items, size_t count, ui
             items[i] = make_item(sorter, number_of(items[i]), depth);
         sort_items(items, sorter->spare, count);
         depth += sorter->key_symbols;
-    } while (count > 1 && (items[0] ^ items[count - 1]) >> NUMBER_BITS == 0);
+    } while (count > 1 && (items[0] ^ items[count - 1]) >> PHRASE_BITS == 0);
 
     for (size_t start = 0, end; start < count; start = end) {
-        for (end = start + 1; end < count && (items[start] ^ items[end]) >> NUMBER_BITS == 0;)
+        for (end = start + 1; end < count && (items[start] ^ items[end]) >> PHRASE_BITS == 0;)
             end++;
         if (end - start > 1)
             sort_phrases(sorter, items + start, end - start, depth);

@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+enum { BATCH = 128 };
+
 /* Where in the text a phrase first appeared, in bytes. */
 typedef struct {
     uint32_t offset, size;
@@ -49,10 +51,9 @@ SPECIALIZED bool same_phrase(const uint8_t *a, const uint8_t *b, ptrdiff_t size,
     return bytes_bits((Bytes)(difference == 0)) == 0xffff;
 }
 
-SPECIALIZED uint32_t number_phrase(Table *table, Span span, unsigned width)
+SPECIALIZED uint32_t number_phrase(Table *table, Span span, size_t slot, unsigned width)
 {
     const uint8_t *phrase = table->text + span.offset;
-    size_t slot = hash_phrase(phrase, span.size, width) >> (64 - table->bits);
     for (; table->slots[slot]; slot = (slot + 1) & ((1u << table->bits) - 1)) {
         uint32_t number = table->slots[slot] - 1;
         Span known = table->spans[number];
@@ -87,13 +88,25 @@ SPECIALIZED void fill_dictionary(const Table *table, Dictionary *dictionary, Are
     *dictionary = (Dictionary){symbols, separator, starts, .count = table->count};
 }
 
+static inline Span span_from(const uint32_t *valley, unsigned width)
+{
+    return (Span){valley[0] * width, (valley[1] - valley[0] + 1) * width};
+}
+
 /* Replaces each valley by the number of the phrase that begins there. */
 SPECIALIZED void number_phrases(Table table, uint32_t *valleys, uint32_t count,
                                 Dictionary *dictionary, Arena *lasting, unsigned width)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        Span span = {valleys[i] * width, (valleys[i + 1] - valleys[i] + 1) * width};
-        valleys[i] = number_phrase(&table, span, width);
+    /* Hashing a batch first lets its cache misses overlap, which the branches below would not. */
+    for (uint32_t done = 0; done < count; done += BATCH, valleys += BATCH) {
+        uint32_t slots[BATCH], size = MIN(count - done, BATCH);
+        for (uint32_t i = 0; i < size; i++) {
+            Span span = span_from(valleys + i, width);
+            slots[i] = hash_phrase(table.text + span.offset, span.size, width) >> (64 - table.bits);
+            __builtin_prefetch(table.slots + slots[i]);
+        }
+        for (uint32_t i = 0; i < size; i++)
+            valleys[i] = number_phrase(&table, span_from(valleys + i, width), slots[i], width);
     }
     fill_dictionary(&table, dictionary, lasting, width);
 }
@@ -103,8 +116,8 @@ Text phrases_cut(const Text *text, Dictionary *dictionary, Arena *lasting, Arena
     uint32_t count;
     uint32_t *valleys = valleys_find(text, &count, scratch);
 
-    size_t used = scratch->used;
-    Table table = {.text = text->symbols, .bits = g_bit_storage(count + count / 2)};
+    Table table = {.text = text->symbols,
+                   .bits = MIN(g_bit_storage(count + count / 2), PHRASE_BITS)};
     table.slots = arena_new0(scratch, uint32_t, (size_t)1 << table.bits);
     table.spans = arena_new(scratch, Span, count);
     dictionary->separator = text->alphabet;
@@ -112,6 +125,5 @@ Text phrases_cut(const Text *text, Dictionary *dictionary, Arena *lasting, Arena
         number_phrases(table, valleys, count, dictionary, lasting, 1);
     else
         number_phrases(table, valleys, count, dictionary, lasting, 4);
-    arena_rewind(scratch, used);
     return (Text){valleys, sizeof *valleys, count, dictionary->count};
 }

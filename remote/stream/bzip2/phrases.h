@@ -7,8 +7,11 @@
 
 #include "remote/stream/bzip2/arena.h"
 
+/* Enough to number the phrases of a block. */
+enum { PHRASE_BITS = 19 };
+
 typedef struct {
-    void *symbols;  /* with room for as many again, and ARENA_SLACK */
+    void *symbols;  /* in an arena; to be cut, with room for as many again */
     uint32_t width; /* of a symbol: 1 or 4 bytes */
     uint32_t length;
     uint32_t alphabet; /* every symbol is less than this */

@@ -27,24 +27,36 @@ static Column transform_distinct(const Text *text, Arena *arena)
     return (Column){runs, text->length};
 }
 
-static Column transform_text(const Text *text, Workspace *workspace, unsigned depth)
+/* The text of the phrases' ranks, which takes the place of all else in `scratch`. */
+static Text reduce(const Text *text, Dictionary *dictionary, Arena *lasting, Arena *scratch)
 {
-    Arena *scratch = &workspace->scratch[depth % 2];
-    if (text->alphabet == 1)
-        return single_run(0, text->length, arena_emptied(scratch));
-    if (depth > 0 && text->alphabet == text->length)
-        return transform_distinct(text, arena_emptied(scratch));
-
-    Dictionary dictionary;
-    Text phrases = phrases_cut(text, &dictionary, &workspace->lasting, arena_emptied(scratch));
-    phrases_sort(&dictionary, &phrases, &workspace->lasting, scratch);
-    Column column = transform_text(&phrases, workspace, depth + 1);
-    return induce(&dictionary, column, text->length, arena_emptied(scratch));
+    Text phrases = phrases_cut(text, dictionary, lasting, scratch);
+    size_t size = (size_t)phrases.length * phrases.width;
+    phrases.symbols = arena_keep_only(scratch, phrases.symbols, size, 2 * size);
+    phrases_sort(dictionary, &phrases, lasting, scratch);
+    return phrases;
 }
 
-Column transform(uint8_t *bytes, uint32_t length, Workspace *workspace)
+static Column transform_text(const Text *text, Arena *lasting, Arena *scratch)
+{
+    Dictionary dictionary;
+    Text phrases = reduce(text, &dictionary, lasting, scratch);
+    Column column;
+    if (phrases.alphabet == 1)
+        column = single_run(0, phrases.length, scratch);
+    else if (phrases.alphabet == phrases.length)
+        column = transform_distinct(&phrases, scratch);
+    else
+        column = transform_text(&phrases, lasting, scratch);
+
+    size_t size = column.count * sizeof(Run);
+    column.runs = arena_keep_only(scratch, column.runs, size, size);
+    return induce(&dictionary, column, text->length, scratch);
+}
+
+Column transform(uint8_t *bytes, uint32_t length, Arena *lasting, Arena *scratch)
 {
     if (memcmp(bytes, bytes + 1, length - 1) == 0)
-        return single_run(bytes[0], length, arena_emptied(&workspace->scratch[0]));
-    return transform_text(&(Text){bytes, 1, length, 256}, workspace, 0);
+        return single_run(bytes[0], length, scratch);
+    return transform_text(&(Text){bytes, 1, length, 256}, lasting, scratch);
 }

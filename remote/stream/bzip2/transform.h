@@ -13,10 +13,12 @@ typedef struct {
     uint32_t count;
 } Column;
 
-/* Each step reads what the one before left in one scratch arena, and writes to the other. */
-typedef struct {
-    Arena lasting, scratch[2];
-} Workspace;
+/*
+ * Bounds on what each arena needs for a byte of input, where every text is half the last and no
+ * phrase repeats. A dictionary takes 12 bytes for a symbol of its text, so 24 in all. The last
+ * induction takes 8 for the column, 4 for that of the phrases and 2 to count their uses.
+ */
+enum { TRANSFORM_LASTING = 25, TRANSFORM_SCRATCH = 15 };
 
-/* `bytes` has room for as many again, and ARENA_SLACK. The result is in `scratch[0]`. */
-Column transform(uint8_t *bytes, uint32_t length, Workspace *workspace);
+/* `bytes` has room for as many again. It may lie in `scratch`, which ends up holding the result. */
+Column transform(uint8_t *bytes, uint32_t length, Arena *lasting, Arena *scratch);

@@ -108,7 +108,7 @@ uint32_t *valleys_find(const Text *text, uint32_t *count, Arena *arena)
         mark_rising(symbols + first * width, 4, marks, words);
     *count = keep_valleys(marks, words, text->length);
 
-    uint32_t *valleys = arena_new(arena, uint32_t, 2 * *count);
+    uint32_t *valleys = arena_new(arena, uint32_t, *count + 1);
     list_marks(marks, words, first, valleys);
     valleys[*count] = first + text->length;
     return valleys;

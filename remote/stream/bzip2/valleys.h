@@ -5,6 +5,6 @@
 
 /*
  * Returns their positions and then that of the first again, one turn later; the text is continued
- * that far. The list has room for a Text of `*count` symbols.
+ * that far.
  */
 uint32_t *valleys_find(const Text *text, uint32_t *count, Arena *arena);
