@@ -34,12 +34,25 @@ static void read_section(ProfileReader *reader, char *line)
     g_clear_pointer(&reader->parent, g_free);
 }
 
+/* Drops the comment after a value, and the quotes around it. */
+static void bare_value(char *value)
+{
+    for (char *at = value; *at; at++)
+        if (g_ascii_isspace(at[0]) && (at[1] == '#' || at[1] == ';'))
+            at[1] = '\0';
+    size_t length = strlen(g_strstrip(value));
+    if (length >= 2 && strchr("\"'", value[0]) && value[length - 1] == value[0])
+        value[0] = value[length - 1] = ' ';
+}
+
 static void read_key(ProfileReader *reader, char *line, size_t indent)
 {
     char *separator = strpbrk(line, "=:");
     if (!separator)
         return;
     g_autofree char *key = g_strchomp(g_ascii_strdown(line, separator - line));
+    if (!g_str_equal(key, "credential_process"))
+        bare_value(separator + 1);
     char *value = credentials_trim(separator + 1);
     bool nested = reader->parent && indent > reader->parent_indent;
     if (value)

@@ -92,7 +92,8 @@ static bool draft_open(Draft *draft, const char *folder, GError **error)
 static bool draft_fill(Draft *draft, const Upload *upload, const Context *ctx, GError **error)
 {
     Digest digest;
-    g_autoptr(Sink) sink = hash_sink_new(HASH_SHA256, &digest, fd_sink_new(draft->fd, "the file"));
+    Sink *file = meter_sink_new(upload->meter, fd_sink_new(draft->fd, "the file"));
+    g_autoptr(Sink) sink = hash_sink_new(HASH_SHA256, &digest, file);
     if (!slice_pour(&upload->body, sink, ctx, error))
         return false;
     if (!g_str_equal(digest.hex, upload->sha256))
@@ -164,7 +165,11 @@ static bool directory_get(Store *store, const char *name, Sink *sink, ObjectInfo
                           const Context *ctx, GError **error)
 {
     g_auto(Fd) fd = open_object(store, name, info, error);
-    return fd >= 0 && sink_write_range(sink, fd, 0, info->size, "the file", ctx, error);
+    Meter meter = {.progress = progress_begin("reading", 0, info->size)};
+    g_autoptr(Sink) metered = meter_sink_new(&meter, borrowed_sink_new(sink));
+    bool done = fd >= 0 && sink_write_range(metered, fd, 0, info->size, "the file", ctx, error);
+    progress_end(&meter.progress);
+    return done;
 }
 
 /* Writers take turns by a lock on the folder. Where it cannot be locked, they go on without. */

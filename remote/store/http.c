@@ -87,7 +87,9 @@ static size_t on_header(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void
     if (g_str_has_prefix(line, "HTTP/")) {
         /* A redirect or a 100 came before this reply. */
         g_hash_table_remove_all(reply->headers);
-        reply->status = strtol(line + strcspn(line, " "), NULL, 10);
+        char *phrase;
+        reply->status = strtol(line + strcspn(line, " "), &phrase, 10);
+        g_strlcpy(reply->phrase, g_strstrip(phrase), sizeof reply->phrase);
     } else if (colon && g_hash_table_size(reply->headers) < MOST_HEADERS) {
         g_hash_table_insert(reply->headers, g_ascii_strdown(line, colon - line),
                             g_strdup(g_strstrip(colon + 1)));

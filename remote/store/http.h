@@ -6,6 +6,7 @@
 
 typedef struct {
     long status;
+    char phrase[48];     /* such as "Not Found"; may be empty */
     GHashTable *headers; /* by lower-case name */
     GString *body;       /* its first MiB, unless it went to the request's `receive` */
     double retry_after;  /* seconds; 0 if the server did not say */

@@ -3,6 +3,7 @@
 
 #include "remote/core/progress.h"
 #include "remote/core/units.h"
+#include "remote/stream/sink.h"
 
 #include <stdatomic.h>
 
@@ -11,10 +12,8 @@ typedef struct {
     _Atomic int64_t done;
 } Meter;
 
-/* Takes bytes back if they are negative. Does nothing for NULL, or for a small transfer. */
-static inline void meter_add(Meter *meter, int64_t bytes)
-{
-    int64_t done = meter ? atomic_fetch_add(&meter->done, bytes) + bytes : 0;
-    if (done > 64 * KIB)
-        progress_update(&meter->progress, done);
-}
+/* Takes bytes back if they are negative. Shows nothing for NULL, or for a small transfer. */
+void meter_add(Meter *meter, int64_t bytes);
+
+/* Adds what passes to `next` to the borrowed meter. */
+Sink *meter_sink_new(Meter *meter, Sink *next);

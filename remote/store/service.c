@@ -102,16 +102,18 @@ static Verdict verdict_for_status(long status)
     return verdict;
 }
 
-static void explain(const Service *service, long status, const Verdict *verdict, GError **error)
+static void explain(const Service *service, const HttpReply *reply, const Verdict *verdict,
+                    GError **error)
 {
     const Credentials *credentials = &service->credentials;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "HTTP %ld", status);
-    if (verdict->reason) {
-        g_autofree char *masked = credentials_mask(credentials, verdict->reason);
+    g_string_printf(text, "HTTP %ld", reply->status);
+    const char *reason = verdict->reason ? verdict->reason : reply->phrase;
+    if (*reason) {
+        g_autofree char *masked = credentials_mask(credentials, reason);
         g_string_append_printf(text, " (%.*s)", LONGEST_REASON, masked);
     }
-    bool denied = status == 401 || status == 403 || verdict->stale_credentials;
+    bool denied = reply->status == 401 || reply->status == 403 || verdict->stale_credentials;
     if (verdict->remedy)
         g_string_append_printf(text, "; %s", verdict->remedy);
     else if (denied && credentials->source)
@@ -145,7 +147,7 @@ static bool weigh_reply(Service *service, const HttpReply *reply, int generation
         return tried->renewed = true;
     }
     if (verdict.failed)
-        explain(service, reply->status, &verdict, error);
+        explain(service, reply, &verdict, error);
     return false;
 }
 

@@ -1,6 +1,7 @@
 """Credentials, addressing, ACLs and TLS, and that no secret is ever shown."""
 import base64
 import json
+import re
 import shlex
 
 import pytest
@@ -59,6 +60,7 @@ def test_the_s3_check_leaves_no_upload(s3):
     lambda text: text,
     lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n"),
     lambda text: text.replace("aws_", "  AWS_").replace(" = ", "=").replace("]", " ] ; mine"),
+    lambda text: re.sub(r" = (.*)", r' = "\1"  # as of May', text),
 ])
 def test_s3_profiles(s3, tmp_path, respell):
     key, secret, token = s3.server.session()

@@ -109,8 +109,18 @@ def test_latest_stays_if_the_version_is_refused(remote_place):
     assert remote_place.get("app-LATEST.bin") == b"good"
 
 
-@pytest.mark.parametrize("kind", ["s3", "gs"])
-def test_a_manifest_that_lags_does_not_spoil_its_object(request, kind):
+def has_attributes(folder):
+    try:
+        os.setxattr(folder, "user.test", b"")
+    except OSError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("kind", ["directory", "s3", "gs"])
+def test_a_manifest_that_lags_does_not_spoil_its_object(request, tmp_path, kind):
+    if kind == "directory" and not has_attributes(tmp_path):
+        pytest.skip("needs a file system with extended attributes")
     place = request.getfixturevalue(kind)
     place.publish(b"one", "app-1.bin", *LATEST, *night(1))
     stale = place.get("app-LATEST.manifest.json")

@@ -221,3 +221,10 @@ def test_gcs_must_report_the_checksum_that_was_sent(gs):
     with gs.behind_proxy(lambda request: request.method == "PUT" and wrong) as (_, seen):
         assert "checksum" in seen.publish(b"data", "app-1.bin", *LATEST, status=75)
     assert gs.list() == []
+
+
+def test_gcs_checks_even_an_object_that_has_no_sha256(gs):
+    gs.put("app.bin", DATA)
+    with gs.behind_proxy(lambda request: is_download(request) and corrupt_reply) as (_, seen):
+        assert "checksum" in seen.fetch("app.bin", status=1)
+    assert not gs.fetched.exists()
