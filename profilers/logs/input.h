@@ -1,6 +1,7 @@
 /* Where a log comes from. */
 #pragma once
 
+#include "profilers/logs/lines.h"
 #include "remote/device/device.h"
 
 typedef struct {
@@ -8,11 +9,18 @@ typedef struct {
     Device *device;   /* connected; NULL for a file on the host */
 } LogInput;
 
-/* Decompresses the log, turns UTF-16 into UTF-8, writes it to `reader` and finishes that. */
-bool log_input_read(const LogInput *input, Sink *reader, const Context *ctx, GError **error);
+/* Hands over every line, after decompressing the log and turning UTF-16 into UTF-8. */
+bool log_input_read(const LogInput *input, LineHandler handler, void *data, const Context *ctx,
+                    GError **error);
+
+/* For messages. */
+const char *log_input_label(const LogInput *input);
 
 /* What outputs are named after: the file's name without a compression suffix. Free it. */
 char *log_input_name(const LogInput *input);
 
 /* Where outputs go by default: beside a file on the host, or else here. Free it. */
 char *log_input_folder(const LogInput *input);
+
+/* The process id in a name from AMD_LOG_LEVEL_FILE, such as hip.log_5150; else -1. */
+int64_t log_input_pid(const LogInput *input);

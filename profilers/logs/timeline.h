@@ -11,6 +11,7 @@ typedef struct {
     GStrv loglevel;
     GStrv find;
     GStrv ignore;
+    int format; /* 0 to detect it */
     char *pattern;
     int64_t max_spans;
     bool with_rows; /* whether the result has `rows`, which can be large. Not an option. */

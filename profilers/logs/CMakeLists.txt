@@ -1,0 +1,1 @@
+dutprof_library(logs LINKS page device)

@@ -1,0 +1,20 @@
+/* A stream as lines, in bounded memory. */
+#pragma once
+
+#include "profilers/logs/slice.h"
+#include "remote/stream/sink.h"
+
+/* A longer line arrives in pieces of this size. */
+enum { LINE_PIECE_SIZE = 1 << 20 };
+
+typedef struct {
+    Slice text;     /* without its LF and any CR before that; valid during the call only */
+    int64_t number; /* from 1 */
+    bool starts;    /* false for the later pieces of a long line */
+    bool ends;
+} Line;
+
+typedef bool (*LineHandler)(void *data, const Line *line, GError **error);
+
+/* A last line counts without its LF too. */
+Sink *line_sink_new(LineHandler handler, void *data);

@@ -1,0 +1,29 @@
+#include "profilers/logs/slice.h"
+
+static bool is_colour_parameter(char c)
+{
+    return char_is_digit(c) || c == ';';
+}
+
+bool slice_take_colour(Slice *text)
+{
+    Slice rest = *text;
+    if (!slice_take(&rest, "\033["))
+        return false;
+    slice_take_while(&rest, is_colour_parameter);
+    if (!slice_take(&rest, "m"))
+        return false;
+    *text = rest;
+    return true;
+}
+
+char *slice_text(Slice text, size_t limit)
+{
+    g_autoptr(GString) plain = g_string_sized_new(MIN(slice_size(text), limit));
+    while (!slice_is_empty(text) && plain->len < limit)
+        if (!slice_take_colour(&text))
+            g_string_append_c(plain, *text.at++);
+    if (!slice_is_empty(text))
+        g_string_append(plain, "...");
+    return g_utf8_make_valid(plain->str, (gssize)plain->len);
+}

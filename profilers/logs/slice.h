@@ -1,0 +1,151 @@
+/* A stretch of a line, which may hold any bytes. Each slice_take moves past what it finds. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef struct {
+    const char *at, *end; /* both NULL is empty too */
+} Slice;
+
+static inline Slice slice_of(const char *text)
+{
+    return (Slice){text, text ? text + strlen(text) : NULL};
+}
+
+static inline size_t slice_size(Slice text)
+{
+    return (size_t)((uintptr_t)text.end - (uintptr_t)text.at);
+}
+
+static inline bool slice_is_empty(Slice text)
+{
+    return text.at == text.end;
+}
+
+static inline bool slice_equal(Slice a, Slice b)
+{
+    size_t size = slice_size(a);
+    return size == slice_size(b) && (!a.at || !b.at || memcmp(a.at, b.at, size) == 0);
+}
+
+static inline bool slice_starts(Slice text, const char *word)
+{
+    return text.at && slice_size(text) >= strlen(word) && memcmp(text.at, word, strlen(word)) == 0;
+}
+
+static inline bool slice_ends(Slice text, const char *word)
+{
+    size_t size = strlen(word);
+    return text.at && slice_size(text) >= size && memcmp(text.end - size, word, size) == 0;
+}
+
+/* NULL if it is absent. */
+static inline const char *slice_find(Slice text, const char *word)
+{
+    return text.at ? memmem(text.at, slice_size(text), word, strlen(word)) : NULL;
+}
+
+static inline bool slice_take(Slice *text, const char *word)
+{
+    bool found = slice_starts(*text, word);
+    if (found)
+        text->at += strlen(word);
+    return found;
+}
+
+static inline Slice slice_take_while(Slice *text, bool (*belongs)(char c))
+{
+    Slice run = {text->at, text->at};
+    while (run.end != text->end && belongs(*run.end))
+        run.end++;
+    text->at = run.end;
+    return run;
+}
+
+static inline bool char_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool char_is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline bool char_is_visible(char c)
+{
+    return !char_is_space(c);
+}
+
+static inline bool char_is_word(char c)
+{
+    return g_ascii_isalnum(c) || c == '_';
+}
+
+static inline bool slice_take_spaces(Slice *text)
+{
+    return !slice_is_empty(slice_take_while(text, char_is_space));
+}
+
+/* At most 18 digits, so that sums and differences fit. */
+static inline bool slice_take_number(Slice *text, int64_t *number)
+{
+    const char *at = text->at;
+    uint64_t value = 0;
+    for (; at != text->end && char_is_digit(*at); at++)
+        value = value * 10 + (uint64_t)(*at - '0');
+    if (at == text->at || at - text->at > 18)
+        return false;
+    *number = (int64_t)value;
+    text->at = at;
+    return true;
+}
+
+/* At most 16 digits, without 0x. */
+static inline bool slice_take_hex(Slice *text, uint64_t *number)
+{
+    const char *at = text->at;
+    uint64_t value = 0;
+    for (; at != text->end && g_ascii_isxdigit(*at); at++)
+        value = value << 4 | (uint64_t)((*at & 15) + 9 * (*at >> 6));
+    if (at == text->at || at - text->at > 16)
+        return false;
+    *number = value;
+    text->at = at;
+    return true;
+}
+
+static inline Slice slice_trim_end(Slice text)
+{
+    while (text.end != text.at && char_is_space(text.end[-1]))
+        text.end--;
+    return text;
+}
+
+/* Copies as much as fits, and marks a cut with "...". */
+static inline void slice_copy(Slice text, char *room, size_t size)
+{
+    size_t kept = MIN(slice_size(text), size - 1);
+    if (text.at)
+        memcpy(room, text.at, kept);
+    room[kept] = '\0';
+    if (kept < slice_size(text))
+        memcpy(room + kept - 3, "...", sizeof "...");
+}
+
+/* Continues a hash. */
+static inline guint slice_hash(Slice text, guint hash)
+{
+    for (; text.at != text.end; text.at++)
+        hash = hash * 31 + (guchar)*text.at;
+    return hash;
+}
+
+/* A terminal code such as ESC[1;32m. */
+bool slice_take_colour(Slice *text);
+
+/* Valid UTF-8 without colour codes, from about `limit` bytes at most. The caller frees it. */
+char *slice_text(Slice text, size_t limit);

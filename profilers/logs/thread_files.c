@@ -1,0 +1,150 @@
+#include "profilers/logs/thread_files.h"
+
+#include "remote/core/files.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+enum {
+    SMALLEST_BUFFER = 512,
+    LARGEST_BUFFER = 64 * 1024,
+    ALL_BUFFERS = 16 << 20,
+    MOST_DESCRIPTORS = 256,
+};
+
+typedef struct {
+    char *buffer;
+    size_t size, capacity;
+    int fd;
+    bool is_open;
+} File;
+
+struct ThreadFiles {
+    char *folder;
+    char *scratch; /* NULL until the first write */
+    GArray *files;
+    size_t buffered;   /* the capacity of all buffers */
+    int may_stay_open; /* how many more; the other files are opened for each write */
+};
+
+ThreadFiles *thread_files_new(const char *folder)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    ThreadFiles *files = g_new(ThreadFiles, 1);
+    *files = (ThreadFiles){.folder = g_strdup(folder),
+                           .files = g_array_new(FALSE, TRUE, sizeof(File)),
+                           .may_stay_open = (int)MIN(limit.rlim_cur / 3, MOST_DESCRIPTORS)};
+    return files;
+}
+
+static File *file_at(const ThreadFiles *files, guint index)
+{
+    return &g_array_index(files->files, File, index);
+}
+
+static bool make_scratch(ThreadFiles *files, GError **error)
+{
+    g_autofree char *scratch = g_build_filename(files->folder, ".dutprof-XXXXXX", NULL);
+    if (!directory_create(files->folder, error))
+        return false;
+    if (!g_mkdtemp(scratch))
+        return fail_errno(error, "cannot write in %s", files->folder);
+    files->scratch = g_steal_pointer(&scratch);
+    return true;
+}
+
+static bool close_file(ThreadFiles *files, File *file, GError **error)
+{
+    bool was_open = file->is_open;
+    file->is_open = false;
+    files->may_stay_open += was_open;
+    return !was_open || close(file->fd) == 0 ||
+           fail_errno(error, "cannot write in %s", files->folder);
+}
+
+static bool write_out(ThreadFiles *files, guint index, GError **error)
+{
+    File *file = file_at(files, index);
+    if (!file->size)
+        return true;
+    if (!files->scratch && !make_scratch(files, error))
+        return false;
+    if (!file->is_open) {
+        g_autofree char *path = g_strdup_printf("%s/%u", files->scratch, index);
+        file->fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+        if (file->fd < 0)
+            return fail_errno(error, "cannot write in %s", files->folder);
+        file->is_open = true;
+        files->may_stay_open--;
+    }
+    if (!file_write_all(file->fd, file->buffer, file->size, files->folder, error))
+        return false;
+    file->size = 0;
+    return files->may_stay_open >= 0 || close_file(files, file, error);
+}
+
+bool thread_files_flush(ThreadFiles *files, GError **error)
+{
+    for (guint i = 0; i < files->files->len; i++) {
+        File *file = file_at(files, i);
+        if (!write_out(files, i, error) || !close_file(files, file, error))
+            return false;
+        g_clear_pointer(&file->buffer, g_free);
+        file->capacity = 0;
+    }
+    files->buffered = 0;
+    return true;
+}
+
+/* Buffers grow with use, so that busy threads get large writes and idle ones cost little. */
+static bool make_room(ThreadFiles *files, guint index, GError **error)
+{
+    File *file = file_at(files, index);
+    if (file->capacity == LARGEST_BUFFER)
+        return write_out(files, index, error);
+    if (files->buffered >= ALL_BUFFERS && !thread_files_flush(files, error))
+        return false;
+    size_t growth = MAX(file->capacity, SMALLEST_BUFFER);
+    file->capacity += growth;
+    files->buffered += growth;
+    file->buffer = g_realloc(file->buffer, file->capacity);
+    return true;
+}
+
+bool thread_files_append(ThreadFiles *files, guint index, Slice text, GError **error)
+{
+    if (index >= files->files->len)
+        g_array_set_size(files->files, index + 1);
+    File *file = file_at(files, index);
+    while (!slice_is_empty(text)) {
+        if (file->size == file->capacity && !make_room(files, index, error))
+            return false;
+        size_t size = MIN(slice_size(text), file->capacity - file->size);
+        memcpy(file->buffer + file->size, text.at, size);
+        file->size += size;
+        text.at += size;
+    }
+    return true;
+}
+
+bool thread_files_keep(ThreadFiles *files, guint index, const char *path, GError **error)
+{
+    g_autofree char *from = g_strdup_printf("%s/%u", files->scratch, index);
+    return rename(from, path) == 0 || fail_errno(error, "cannot write %s", path);
+}
+
+void thread_files_free(ThreadFiles *files)
+{
+    for (guint i = 0; i < files->files->len; i++) {
+        close_file(files, file_at(files, i), NULL);
+        g_free(file_at(files, i)->buffer);
+    }
+    if (files->scratch)
+        tree_remove(files->scratch);
+    g_array_unref(files->files);
+    g_free(files->scratch);
+    g_free(files->folder);
+    g_free(files);
+}

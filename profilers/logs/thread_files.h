@@ -1,0 +1,23 @@
+/* Any number of files that are written side by side, with few descriptors and bounded memory. */
+#pragma once
+
+#include "profilers/logs/slice.h"
+#include "remote/core/error.h"
+
+typedef struct ThreadFiles ThreadFiles;
+
+/* Until they are kept, the files lie in a hidden folder within `folder`. */
+ThreadFiles *thread_files_new(const char *folder);
+
+/* Files are numbered by the caller, from 0. */
+bool thread_files_append(ThreadFiles *files, guint index, Slice text, GError **error);
+
+/* Writes out what is buffered, and closes everything. */
+bool thread_files_flush(ThreadFiles *files, GError **error);
+
+/* Moves a flushed file to its place. */
+bool thread_files_keep(ThreadFiles *files, guint index, const char *path, GError **error);
+
+/* Removes the files that were not kept. */
+void thread_files_free(ThreadFiles *files);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadFiles, thread_files_free)
