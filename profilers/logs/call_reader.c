@@ -38,7 +38,10 @@ static Row *add_row(Chart *chart, const Identity *who, GError **error)
                                who->pid);
     g_autofree char *tid = identity_tid_text(who);
     g_autofree char *process = tid ? g_strconcat("tid ", tid, NULL) : NULL;
-    return chart_add_row(chart, slice_of(machine->str), slice_of(process), error);
+    Row *row = chart_add_row(chart, slice_of(machine->str), slice_of(process), error);
+    if (row)
+        row->rank = who->tid;
+    return row;
 }
 
 static Row **row_of(CallReader *reader, const Thread *thread)

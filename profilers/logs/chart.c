@@ -134,6 +134,7 @@ static int compare_rows(const void *left, const void *right)
 {
     const Row *a = *(Row *const *)left, *b = *(Row *const *)right;
     int order = compare_naturally(a->machine, b->machine);
+    order = order ? order : (a->rank > b->rank) - (a->rank < b->rank);
     return order ? order : compare_naturally(a->process, b->process);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     char *machine, *process; /* either may be NULL */
     guint index;             /* in order of appearance */
+    uint64_t rank;           /* orders a machine's rows before their names do */
     GPtrArray *hosts;
     GArray *spans;
     json_t *memory;  /* NULL, or as in the result */

@@ -126,7 +126,7 @@ static void find_late_rows(const SavuReader *reader)
         row->late_by = time - usual;
         g_autofree char *label = row_label(row);
         if (warnings++ < MOST_WARNINGS_OF_A_KIND)
-            chart_warn(chart, "%s starts late: %s after the usual row", label,
+            chart_warn(chart, "%s starts late: %s after the others", label,
                        timestamp_format(row->late_by).text);
     }
 }

@@ -22,7 +22,7 @@ static inline size_t slice_size(Slice text)
 
 static inline bool slice_is_empty(Slice text)
 {
-    return text.at == text.end;
+    return !text.at || text.at == text.end;
 }
 
 static inline bool slice_equal(Slice a, Slice b)
@@ -59,6 +59,8 @@ static inline bool slice_take(Slice *text, const char *word)
 static inline Slice slice_take_while(Slice *text, bool (*belongs)(char c))
 {
     Slice run = {text->at, text->at};
+    if (!run.at)
+        return run;
     while (run.end != text->end && belongs(*run.end))
         run.end++;
     text->at = run.end;

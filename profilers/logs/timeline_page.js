@@ -74,7 +74,7 @@
   const drawn = rows.filter((row) => row.spans.length || row.marks.length);
   const unplaced = marks.filter((mark) => !mark.row);
   if (unplaced.length)
-    drawn.push({ source: { hosts: [] }, label: "unknown origin", spans: [], marks: unplaced });
+    drawn.unshift({ source: { hosts: [] }, label: "unknown origin", spans: [], marks: unplaced });
   const timeline = new Timeline({ rows: drawn, end: seconds(data.last), describe });
   const spans = drawn.flatMap((row) => row.spans);
   const lengthOf = (span) => (span.end ?? seconds(data.last)) - span.start;

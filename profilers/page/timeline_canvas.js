@@ -189,7 +189,7 @@ class TimelineCanvas {
     const decimals = (unit) => Math.max(0, Math.ceil(-Math.log10(step / unit) - 1e-9));
     const reach = Math.max(Math.abs(this.view.from), Math.abs(this.view.to));
     const [unit, name] = reach < 0.002 ? [1e-6, "\u00b5s"] : reach < 2 ? [1e-3, "ms"] : [1, "s"];
-    const label = (time) => (step >= 15 && step % 60 === 0 || step >= 15 && time < 3600
+    const label = (time) => (step >= 60 || (step >= 15 && reach < 3600)
       ? page.duration(time).replace(/ 0 (s|min)$/, "")
       : `${(time / unit).toFixed(decimals(unit))} ${name}`);
     const first = Math.ceil(this.view.from / step);

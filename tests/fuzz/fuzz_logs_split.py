@@ -1,0 +1,7 @@
+from lab.logs import AMD
+
+
+def write_seeds(corpus):
+    for log in AMD.iterdir():
+        (corpus / log.name).write_bytes(log.read_bytes())
+    (corpus / "utf16").write_bytes((AMD / "prefix_journal.log").read_text().encode("utf-16"))
