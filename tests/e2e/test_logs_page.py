@@ -33,8 +33,10 @@ def point(browser, row, seconds):
 
 
 def pixel(browser, x, y):
-    return browser.run("return [...page.timeline.canvas.pen.getImageData(...arguments, 1, 1).data]",
-                       x, y)
+    """Read from a copy, since Chromium warns of reading a canvas twice."""
+    return browser.run("const pen = document.createElement('canvas').getContext('2d');"
+                       "pen.drawImage(page.timeline.canvas.element, ...arguments);"
+                       "return [...pen.getImageData(0, 0, 1, 1).data]", -round(x), -round(y))
 
 
 def drag(browser, x, to_x, y, **details):
@@ -97,7 +99,7 @@ def test_themes(browser, show):
 
 
 def test_text_stays_text(browser, show, tmp_path):
-    texts = ["<!--<script>", "</script><b>one</b> & it's \\", "<img src=x onerror=alert(1)> \u2028."]
+    texts = ["<!--<script>", "</script><b>one</b> & it's \\", "<img src=x onerror=f()>\u2028."]
     log = tmp_path / "<b>&amp;.log"
     log.write_text("".join(savu(time, text, process="<i>") for time, text in enumerate(texts)))
     show(log, "-i", "<u>")
