@@ -92,7 +92,7 @@ static bool inspect(const Invocation *call, const char *path, GError **error)
     return !cause || fail_with(error, &cause);
 }
 
-/* A repair gives up the trailer and whatever follows the damage, so the original must stay. */
+/* A repair gives up whatever follows the damage, so the original must stay. */
 static bool check_output(const char *input, const char *output, GError **error)
 {
     struct stat status;

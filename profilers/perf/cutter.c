@@ -19,6 +19,7 @@ struct Cutter {
     bool dropping; /* the open segment leaves its samples out */
     Framer *redo;  /* reads the open segment again, if it began with its samples; else NULL */
     int64_t removed;
+    bool lost_output; /* a write failed, whatever its error says */
 };
 
 /* The mark that ends the open segment; NULL until it is known. */
@@ -41,14 +42,22 @@ static bool flush_batch(Cutter *self, GError **error)
     Sink *segment = segment_list_current(self->segments, error);
     bool written = segment && sink_write(segment, self->batch->data, self->batch->len, error);
     g_byte_array_set_size(self->batch, 0);
+    self->lost_output |= !written;
     return written;
+}
+
+static bool close_segment(Cutter *self, GError **error)
+{
+    bool closed = flush_batch(self, error) && segment_list_close(self->segments, error);
+    self->lost_output |= !closed;
+    return closed;
 }
 
 /* Ends each segment whose mark lies at or before `boundary`. */
 static bool pass_marks(Cutter *self, int64_t boundary, GError **error)
 {
     for (const Mark *mark; (mark = next_mark(self)) && mark->offset <= boundary;) {
-        if (!flush_batch(self, error) || !segment_list_close(self->segments, error))
+        if (!close_segment(self, error))
             return false;
         int64_t samples = census_settle(self->census, !should_drop(self));
         g_array_append_val(self->samples, samples);
@@ -175,10 +184,10 @@ bool cutter_step(Cutter *self, int64_t size, const Context *ctx, GError **error)
 /* Apart from the data's size and the features, which perf fills in at its exit. */
 static bool same_head(const Cutter *self, const Head *head, const GByteArray *bytes)
 {
-    g_autofree uint8_t *old = g_memdup2(self->head_bytes->data, self->head_bytes->len);
-    g_autofree uint8_t *new = g_memdup2(bytes->data, bytes->len);
     if (self->head_bytes->len != bytes->len)
         return false;
+    g_autofree uint8_t *old = g_memdup2(self->head_bytes->data, bytes->len);
+    g_autofree uint8_t *new = g_memdup2(bytes->data, bytes->len);
     if (!head->is_pipe) {
         head_write_data_size(old, 0);
         head_write_data_size(new, 0);
@@ -197,8 +206,8 @@ bool cutter_resume(Cutter *self, const Head *head, const GByteArray *head_bytes,
 {
     framer_rewind(self->framer);
     int64_t handled = self->framer->handled, end = head_data_end(head);
-    return (stuck ? handled == end : handled <= end) && !cutter_cut_in_vain(self) &&
-           same_head(self, head, head_bytes);
+    return (stuck ? handled == end : handled <= end) && !self->lost_output &&
+           !cutter_cut_in_vain(self) && same_head(self, head, head_bytes);
 }
 
 /* Of all features only the index of a hardware trace holds offsets, and a trace is never cut. */

@@ -1,5 +1,7 @@
 #include "profilers/perf/framer.h"
 
+enum { RECORDS_AHEAD = 12, CACHE_LINE = 64 };
+
 static bool read_header(const Framer *framer, const uint8_t *bytes, Record *record, GError **error)
 {
     Cursor header = cursor_over(bytes, RECORD_HEADER_SIZE);
@@ -76,6 +78,12 @@ static bool next_record(Framer *framer, Cursor *input, GError **error)
         return false;
     if (record.size > input->left)
         return assemble_record(framer, input, error);
+    /* Neighbours mostly have one size, and waiting for each header in turn is what takes time. */
+    size_t ahead = RECORDS_AHEAD * (size_t)record.size;
+    if (ahead + CACHE_LINE < input->left) {
+        __builtin_prefetch(input->at + ahead);
+        __builtin_prefetch(input->at + ahead + CACHE_LINE);
+    }
     cursor_skip(input, record.size);
     return deliver(framer, &record, error);
 }

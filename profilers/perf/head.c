@@ -154,6 +154,15 @@ void head_erase_features(uint8_t *bytes)
     memset(bytes + FEATURES_AT, 0, FILE_HEADER_SIZE - FEATURES_AT);
 }
 
+void head_add_feature(uint8_t *bytes, int feature)
+{
+    uint8_t *place = bytes + FEATURES_AT + feature / 64 * sizeof(uint64_t);
+    uint64_t word;
+    memcpy(&word, place, sizeof word);
+    word |= UINT64_C(1) << (feature % 64);
+    memcpy(place, &word, sizeof word);
+}
+
 bool head_fail_short(int64_t offset, GError **error)
 {
     return fail_at(error, offset, "%s",

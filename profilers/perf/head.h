@@ -31,6 +31,7 @@ int64_t head_data_end(const Head *head);
 /* These change the bytes of a file-mode head. */
 void head_write_data_size(uint8_t *bytes, int64_t size);
 void head_erase_features(uint8_t *bytes);
+void head_add_feature(uint8_t *bytes, int feature);
 
 /* Always fail, saying that the file ends at `offset`: in its head, or before perf had finished. */
 bool head_fail_short(int64_t offset, GError **error);

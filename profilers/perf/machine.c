@@ -8,6 +8,8 @@ typedef struct {
 
 struct Machine {
     GHashTable *tasks;
+    const Task *sampled; /* the last sample's task, which is mostly the next one's; or NULL */
+    uint32_t sampled_pid;
     Mapping kernel;
     AddressSpace *modules; /* they win over `kernel`, whose range an old perf overstates */
 };
@@ -82,6 +84,7 @@ static void end_thread(Machine *machine, uint32_t pid, uint32_t tid)
 
 void machine_apply(Machine *machine, const Change *change)
 {
+    machine->sampled = NULL;
     switch (change->kind) {
     case CHANGE_MAP:
         address_space_map(&get_task(machine, change->pid)->space, &change->mapping);
@@ -118,13 +121,22 @@ static const Mapping *find_in_kernel(Machine *machine, uint64_t address)
                                                                              : NULL;
 }
 
+static const Mapping *find_in_task(Machine *machine, uint32_t pid, uint64_t address)
+{
+    if (!machine->sampled || machine->sampled_pid != pid) {
+        machine->sampled = find_task(machine, pid);
+        machine->sampled_pid = pid;
+    }
+    return machine->sampled ? address_space_find(machine->sampled->space, address) : NULL;
+}
+
 Place machine_locate(Machine *machine, CpuMode mode, uint32_t pid, uint64_t address)
 {
     const Mapping *mapping = NULL;
     if (mode == MODE_KERNEL)
         mapping = find_in_kernel(machine, address);
     else if (mode == MODE_USER)
-        mapping = address_space_find(space_of(machine, pid), address);
+        mapping = find_in_task(machine, pid, address);
     return mapping ? (Place){mapping->binary, address - mapping->start + mapping->offset}
                    : (Place){0};
 }

@@ -1,6 +1,7 @@
 #include "profilers/perf/perf_file.h"
 
 #include "profilers/perf/reader.h"
+#include "profilers/perf/trailer.h"
 #include "remote/core/files.h"
 #include "remote/stream/decompress.h"
 
@@ -66,7 +67,6 @@ static bool copy_decoded(const char *path, int64_t start, int64_t end, Sink *out
            fail(error, ERROR_INVALID, "%s became shorter", path);
 }
 
-/* The trailer is given up, since perf refuses a file that announces features and lacks one. */
 static bool write_salvage(PerfReader *reader, const char *path, Sink *out, const Context *ctx,
                           GError **error)
 {
@@ -76,8 +76,14 @@ static bool write_salvage(PerfReader *reader, const char *path, Sink *out, const
         head_write_data_size(head->data, end - start);
         head_erase_features(head->data);
     }
+    g_autoptr(GByteArray) index = g_byte_array_new();
+    int64_t features_end =
+        reader->trailer ? trailer_salvage(reader->trailer, head->data, index) : 0;
     return sink_write(out, head->data, head->len, error) &&
-           copy_decoded(path, start, end, out, ctx, error);
+           copy_decoded(path, start, end, out, ctx, error) &&
+           (features_end == 0 ||
+            (sink_write(out, index->data, index->len, error) &&
+             copy_decoded(path, end + index->len, features_end, out, ctx, error)));
 }
 
 bool perf_file_repair(const char *path, const char *output, ProfileSummary *summary,

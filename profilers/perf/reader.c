@@ -1,5 +1,6 @@
 #include "profilers/perf/reader.h"
 
+#include "profilers/perf/mapped_file.h"
 #include "profilers/perf/trailer.h"
 #include "remote/core/units.h"
 #include "remote/stream/decompress.h"
@@ -105,8 +106,8 @@ bool perf_reader_read_file(PerfReader *reader, const char *path, ProfileSummary 
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(Sink) decoder = decompress_sink_new(borrowed_sink_new(&reader->sink));
-    bool complete = sink_write_file(decoder, path, ctx, &cause) && sink_finish(decoder, &cause) &&
-                    sink_finish(&reader->sink, &cause);
+    bool complete = sink_write_mapped_file(decoder, path, ctx, &cause) &&
+                    sink_finish(decoder, &cause) && sink_finish(&reader->sink, &cause);
     census_summarize(reader->census, summary);
     summary->complete = complete;
     if (error_is(cause, ERROR_INVALID))

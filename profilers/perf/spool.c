@@ -7,6 +7,7 @@
 #include "remote/core/units.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #define BACKLOG_WORTH_A_BAR (4 * MIB)
 
@@ -167,6 +168,18 @@ static bool read_to_end(Spool *spool, const Head *head, const GByteArray *head_b
            (start_over(spool, error) && catch_up(spool->cutter, end, ctx, error));
 }
 
+/* What was read is worth nothing if a new file has taken the copy's name. */
+static bool reopen_copy(Spool *spool, GError **error)
+{
+    struct stat before, now;
+    g_auto(Fd) fd = open(spool->input.path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &now) != 0 || fstat(spool->input.fd, &before) != 0 ||
+        dup3(fd, spool->input.fd, O_CLOEXEC) < 0)
+        return fail_errno(error, "cannot read %s", spool->input.path);
+    spool->must_start_over |= now.st_ino != before.st_ino;
+    return true;
+}
+
 static bool write_artifact(Spool *spool, const char *artifact, SpoolResult *result,
                            const Context *ctx, GError **error)
 {
@@ -192,7 +205,8 @@ bool spool_finish(Spool *spool, const char *artifact, SpoolResult *result, const
     take_marks(spool);
     *result = (SpoolResult){0};
     g_autoptr(GError) cause = NULL;
-    bool written = write_artifact(spool, artifact, result, ctx, &cause);
+    bool written =
+        reopen_copy(spool, &cause) && write_artifact(spool, artifact, result, ctx, &cause);
     spool->must_start_over = true; /* the cutter is spent, so another call starts over */
     if (error_is(cause, ERROR_INVALID))
         g_prefix_error(&cause, "%s: ", spool->input.path);

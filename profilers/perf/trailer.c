@@ -16,6 +16,7 @@ typedef struct {
     uint64_t index_start, position;
     uint64_t end; /* of the index and, once that is read, of the last feature */
     size_t count;
+    bool index_is_good;
     int features[FEATURE_LIMIT];
     Section index[FEATURE_LIMIT];
     GByteArray *contents[FEATURE_LIMIT]; /* of the features that the census wants */
@@ -40,6 +41,7 @@ static bool read_index(Trailer *self, GError **error)
         self->contents[i] = wanted ? g_byte_array_new() : NULL;
         moved[i] = (Section){section.start - self->removed, section.size};
     }
+    self->index_is_good = true;
     return !self->out || sink_write(self->out, moved, self->count * sizeof(Section), error);
 }
 
@@ -70,17 +72,25 @@ static bool trailer_write(Sink *sink, const void *bytes, size_t size, GError **e
     return !self->out || sink_write(self->out, input.at, input.left, error);
 }
 
+static bool has_arrived(const Trailer *self, size_t i)
+{
+    return self->index_is_good && self->index[i].start + self->index[i].size <= self->position;
+}
+
+static bool read_feature(const Trailer *self, size_t i, GError **error)
+{
+    const GByteArray *content = self->contents[i];
+    return !content || census_add_feature(self->census, self->features[i],
+                                          cursor_over(content->data, content->len),
+                                          (int64_t)self->index[i].start, error);
+}
+
 static bool trailer_finish(Sink *sink, GError **error)
 {
     Trailer *self = (Trailer *)sink;
-    for (size_t i = 0; i < self->count; i++) {
-        const GByteArray *content = self->contents[i];
-        if (content && content->len == self->index[i].size &&
-            !census_add_feature(self->census, self->features[i],
-                                cursor_over(content->data, content->len),
-                                (int64_t)self->index[i].start, error))
+    for (size_t i = 0; i < self->count; i++)
+        if (has_arrived(self, i) && !read_feature(self, i, error))
             return false;
-    }
     return self->position >= self->end ||
            fail_at(error, self->position, "the file is truncated: its trailer lacks at least %s",
                    format_size((int64_t)(self->end - self->position)).text);
@@ -107,4 +117,22 @@ Sink *trailer_sink_new(const Head *head, Census *census, Sink *out, int64_t remo
             self->features[self->count++] = feature;
     self->end = index_end(self);
     return &self->sink;
+}
+
+int64_t trailer_salvage(Sink *trailer, uint8_t *head_bytes, GByteArray *index)
+{
+    const Trailer *self = (Trailer *)trailer;
+    Section whole[FEATURE_LIMIT] = {0};
+    size_t count = 0;
+    uint64_t end = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        if (has_arrived(self, i) && read_feature(self, i, NULL)) {
+            head_add_feature(head_bytes, self->features[i]);
+            whole[count++] = self->index[i];
+            end = MAX(end, self->index[i].start + self->index[i].size);
+        }
+    }
+    if (count > 0)
+        g_byte_array_append(index, (const uint8_t *)whole, (guint)(self->count * sizeof(Section)));
+    return (int64_t)end;
 }

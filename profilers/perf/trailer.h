@@ -11,3 +11,9 @@
  * once the data has become `removed` bytes shorter.
  */
 Sink *trailer_sink_new(const Head *head, Census *census, Sink *out, int64_t removed);
+
+/*
+ * For a trailer that failed: announces the features that are whole in `head_bytes`, and appends
+ * their index, padded to the size of the old one. Returns the offset at which they end, else 0.
+ */
+int64_t trailer_salvage(Sink *trailer, uint8_t *head_bytes, GByteArray *index);

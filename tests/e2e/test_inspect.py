@@ -3,6 +3,7 @@ import bz2
 import collections
 import os
 import re
+import shutil
 import signal
 import struct
 import subprocess
@@ -75,7 +76,7 @@ def test_corpus(row):
     (TIMER, ["cpu-clock:u"]),
     (TIMER + ["--buildid-mmap"], ["cpu-clock:u"]),
     (TIMER + ["-z"], ["cpu-clock:u"]),
-    (TIMER + ["-m", "4", "--call-graph", "dwarf,256"], ["cpu-clock:u"]),
+    (["-e", "cpu-clock:u", "-F", "2000", "--call-graph", "dwarf,64"], ["cpu-clock:u"]),
     (["-e", "cpu-clock/call-graph=fp/u,page-faults/period=9/u"],
      ["cpu-clock/call-graph=fp/u", "page-faults/period=9/u"]),
 ], ids=["plain", "buildid-mmap", "compressed", "stacks", "two-layouts"])
@@ -92,15 +93,15 @@ def test_fresh_recording_matches_perf(tmp_path, flags, events):
 
 def test_whole_system_matches_perf(tmp_path):
     require(os.geteuid() == 0, "root, to record the whole system")
-    path = pd.record(tmp_path / "perf.data", *LOAD, flags=["-a", "-e", "cpu-clock", "-F", "3000"])
+    shell = shutil.copy("/bin/sh", tmp_path)
+    path = pd.record(tmp_path / "perf.data", shell, "-c", f"({BUSY}) & {BUSY}; wait",
+                     flags=["-a", "-e", "cpu-clock", "-F", "3000"])
     summary = dutprof_json("inspect", path)
     assert summary["events"] == ["cpu-clock"]
     ours, perfs = by_path(summary), as_perf_reports(path)
     assert ours.total() == perfs.total() and ours["[kernel.kallsyms]"] > 0
-    # perf renames the kernel, and what runs in other mount namespaces, by what it finds today.
-    for name in ours:
-        if name.endswith(("/sha256sum", "/dash", "awk")):
-            assert ours[name] == perfs[name]
+    # Only this one is compared: perf renames what runs in other mount namespaces.
+    assert ours[shell] == perfs[shell] > 0
 
 
 def test_pipe_mode(tmp_path):
@@ -219,12 +220,16 @@ def test_repair_of_a_killed_perf(tmp_path):
 def test_repair_of_a_torn_file(recording, tmp_path, pack):
     data, torn, mended = recording.read_bytes(), tmp_path / "torn", tmp_path / "mended"
     start, size = struct.unpack_from("<QQ", data, 40)
-    whole = dutprof_json("inspect", recording)["samples"]
-    for length, is_expected in [(start + size * 3 // 4 + 1, lambda count: 0 < count < whole),
-                                (len(data) - 500, lambda count: count == whole)]:
+    whole = dutprof_json("inspect", recording)
+
+    def repaired(length):
         torn.write_bytes(pack(data[:length]))
-        samples = dutprof_json("inspect", torn, "--repair", mended)["samples"]
-        assert is_expected(samples) and as_perf_reports(mended).total() == samples
+        summary = dutprof_json("inspect", torn, "--repair", mended)
+        assert by_path(summary) == as_perf_reports(mended)
+        return summary
+    assert 0 < repaired(start + size * 3 // 4 + 1)["samples"] < whole["samples"]
+    assert repaired(start + size + 20)["samples"] == whole["samples"]
+    assert repaired(len(data) - 20) == whole  # with its build ids and event names
     torn.write_bytes(pack(data))
     assert "needs no repair" in dutprof("inspect", torn, "--repair", mended).stderr
     assert mended.read_bytes() == data

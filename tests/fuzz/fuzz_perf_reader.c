@@ -1,4 +1,5 @@
 #include "profilers/perf/reader.h"
+#include "profilers/perf/trailer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -20,6 +21,11 @@ static json_t *read_in_pieces(const uint8_t *data, size_t size, size_t piece)
     bool complete = !error && sink_finish(&reader->sink, &error);
     g_assert_true(complete ||
                   (error_is(error, ERROR_INVALID) && strstr(error->message, "at offset ")));
+
+    g_autoptr(GByteArray) index = g_byte_array_new();
+    if (reader->trailer)
+        g_assert_cmpint(trailer_salvage(reader->trailer, reader->head_bytes->data, index), <=,
+                        (int64_t)size);
 
     g_auto(ProfileSummary) summary = {0};
     census_summarize(reader->census, &summary);

@@ -217,6 +217,21 @@ static void test_refuses_what_is_not_whole(void)
     assert_refused(torn, torn->len, "cut short");
 }
 
+static void test_reads_a_copy_that_was_replaced(void)
+{
+    g_auto(Recording) first = make_recording(60);
+    g_auto(Recording) second = make_recording(600);
+    g_autoptr(GByteArray) old = whole_file(first.data, false);
+    g_autoptr(GByteArray) new = whole_file(second.data, true);
+    g_autoptr(Spool) spool = new_spool();
+    write_copy(old, old->len);
+    spool_grow(spool, HEAD_SIZE + first.data->len);
+    g_assert_true(file_replace("copy", new->data, new->len, NULL));
+    g_auto(SpoolResult) result = {0};
+    g_assert_true(spool_finish(spool, "artifact", &result, &(Context){0}, NULL));
+    assert_artifact(&result, second.data);
+}
+
 static void test_tells_of_a_failed_write(void)
 {
     g_auto(Recording) recording = make_recording(60);
@@ -240,6 +255,7 @@ int main(int argc, char **argv)
     g_test_add_func("/spool/cuts", test_cuts_exactly_the_marked_samples);
     g_test_add_func("/spool/trace", test_keeps_all_of_a_trace_however_late_it_shows);
     g_test_add_func("/spool/refuses", test_refuses_what_is_not_whole);
+    g_test_add_func("/spool/replaced", test_reads_a_copy_that_was_replaced);
     g_test_add_func("/spool/failed-write", test_tells_of_a_failed_write);
     int status = g_test_run();
     tree_remove(folder);
