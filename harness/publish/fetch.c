@@ -179,11 +179,13 @@ json_t *artifact_fetch(const Fetch *fetch, const Context *ctx, GError **error)
 {
     const char *fallback = fetch->fallback;
     bool is_url = fallback && strchr(fallback, '/');
+    const char *second_url = is_url ? fallback : fetch->url;
+    StoreSettings second_settings = store_settings_for(second_url, fetch->url, fetch->store);
     g_auto(Source) first = {.max_age = fallback ? 0 : fetch->max_age};
     g_auto(Source) second = {.max_age = fetch->max_age};
     if (!source_open(&first, fetch->url, NULL, fetch->store, error) ||
-        (fallback && !source_open(&second, is_url ? fallback : fetch->url, is_url ? NULL : fallback,
-                                  fetch->store, error)))
+        (fallback &&
+         !source_open(&second, second_url, is_url ? NULL : fallback, &second_settings, error)))
         return NULL;
 
     g_autoptr(GError) cause = NULL;

@@ -35,11 +35,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stores, stores_close)
 
 static bool open_manifests(Stores *stores, const Destination *destination, GError **error)
 {
+    stores->elsewhere =
+        store_settings_for(destination->manifest_folder, destination->folder, destination->store);
     /* Manifests are kept apart so that they do not share the artifacts' ACL. */
-    stores->elsewhere = *destination->store;
     stores->elsewhere.acl = NULL;
-    if (!store_same_kind(destination->folder, destination->manifest_folder))
-        stores->elsewhere.token_command = stores->elsewhere.endpoint = NULL;
     g_autoptr(Store) store = store_open(destination->manifest_folder, &stores->elsewhere, error);
     if (!store)
         return false;

@@ -66,10 +66,13 @@ void store_free(Store *store)
     g_free(store);
 }
 
-bool store_same_kind(const char *url, const char *other)
+StoreSettings store_settings_for(const char *other, const char *url, const StoreSettings *settings)
 {
+    StoreSettings adapted = *settings;
     const char *location;
-    return find_type(url, &location, NULL) == find_type(other, &location, NULL);
+    if (find_type(url, &location, NULL) != find_type(other, &location, NULL))
+        adapted.token_command = adapted.endpoint = NULL;
+    return adapted;
 }
 
 bool store_check_name(const char *name, GError **error)

@@ -37,8 +37,11 @@ bool store_split_url(const char *url, char **folder, char **name, GError **error
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
-/* Whether both URLs or paths lead to the same kind of store. */
-bool store_same_kind(const char *url, const char *other);
+/*
+ * Settings that were given for `url`, as they apply to `other`: a different kind of store gets
+ * neither the token nor the endpoint. The result borrows their texts.
+ */
+StoreSettings store_settings_for(const char *other, const char *url, const StoreSettings *settings);
 
 /* Refuses a name that is empty, is not printable or would leave its folder. */
 bool store_check_name(const char *name, GError **error);

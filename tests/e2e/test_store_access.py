@@ -260,3 +260,10 @@ def test_webdav_folders_are_made_on_demand(web):
     assert [request.path for request in proxy.requests if request.method == "MKCOL"] == [
         "/basic/", f"/basic/{web.root.name}/"]
     assert web.get("app.bin") == b"data"
+
+
+def test_a_token_for_one_kind_of_store_does_not_reach_a_fallback_in_another(gs):
+    with HttpServer(lambda request: (200, {}, b"data")) as mirror:
+        gs.fetch("app.bin", "--fallback", f"{mirror.url}/app.bin",
+                 "--token-command", f"echo {gs.server.new_token()}")
+    assert {request.headers["authorization"] for request in mirror.requests} == {None}

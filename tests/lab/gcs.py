@@ -2,6 +2,7 @@
 import base64
 import dataclasses
 import datetime
+import functools
 import itertools
 import json
 import re
@@ -35,6 +36,11 @@ def crc32c(data, table=tuple(crc_table())):
     for byte in data:
         crc = table[(crc ^ byte) & 0xff] ^ crc >> 8
     return base64.b64encode((crc ^ 0xffffffff).to_bytes(4, "big")).decode()
+
+
+@functools.cache
+def private_key():
+    return rsa.generate_private_key(65537, 2048)
 
 
 def unpack(text):
@@ -84,7 +90,7 @@ class Gcs(HttpServer):
         self.token_uses, self.token_seconds = float("inf"), 3600
         self.keep = iter(())  # how many bytes to keep of each of the next chunks
         self.folder = folder
-        self.key = rsa.generate_private_key(65537, 2048)
+        self.key = private_key()
         pem = self.key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8,
                                      serialization.NoEncryption()).decode()
         self.secrets.append(pem.splitlines()[3])
