@@ -15,7 +15,7 @@ typedef struct {
 
 typedef enum { DECODE_MORE, DECODE_END, DECODE_DAMAGED, DECODE_TOO_LARGE } DecodeResult;
 
-/* The history that a stream may ask for: what `zstd --long` and twice what `xz -9` needs. */
+/* The history that a stream may ask for: enough for `zstd --long` and `xz -9`. */
 enum { DECODE_WINDOW_LOG = 27 };
 
 typedef struct {

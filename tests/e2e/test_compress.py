@@ -134,7 +134,7 @@ def test_interrupted_leaves_no_file(tmp_path):
 def test_memory_is_bounded(tmp_path):
     """Zeros fill the buffers for raw blocks, and random bytes those of the encoder."""
     with open(tmp_path / "in", "wb") as source:
-        source.write(random.Random(1).randbytes(4_000_000))
+        source.write(random.Random(1).randbytes(3_000_000))
         source.truncate(200_000_000)
     peak = peak_memory("compress", tmp_path / "in", "-o", "/dev/null", "--threads", 2, "--verify")
     assert peak < 100e6

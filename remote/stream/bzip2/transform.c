@@ -1,7 +1,7 @@
 /*
  * A text is replaced by the ranks of its phrases until its transform is plain to see, and each
- * text's transform is then induced from that of the next. The time is linear for any input. Only
- * the cutting looks at the whole text; the rest costs less the more the text repeats.
+ * text's transform is then induced from that of the next. Only the cutting looks at the whole
+ * text; the rest costs less the more the text repeats.
  */
 #include "remote/stream/bzip2/transform.h"
 
