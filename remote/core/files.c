@@ -29,6 +29,14 @@ GString *file_read(const char *path, int64_t limit, GError **error)
     return read_into(text, path, limit, error) ? g_steal_pointer(&text) : NULL;
 }
 
+char *file_read_end(const char *path, size_t size)
+{
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    g_autofree char *bytes = g_malloc(size);
+    ssize_t got = fd < 0 ? 0 : pread(fd, bytes, size, MAX(file_size(path) - (int64_t)size, 0));
+    return g_utf8_make_valid(bytes, MAX(got, 0));
+}
+
 bool file_replace(const char *path, const void *bytes, size_t size, GError **error)
 {
     g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);

@@ -16,6 +16,9 @@ GString *file_read(const char *path, int64_t limit, GError **error);
 /* Writes a new file and renames it over `path`, so that readers see the old or the new. */
 bool file_replace(const char *path, const void *bytes, size_t size, GError **error);
 
+/* The last `size` bytes as text, or less; empty if the file cannot be read. The caller frees it. */
+char *file_read_end(const char *path, size_t size);
+
 /* `name` is for messages. */
 bool file_write_all(int fd, const void *bytes, size_t size, const char *name, GError **error);
 

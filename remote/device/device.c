@@ -78,7 +78,7 @@ static bool connect_once(Device *device, const Context *ctx, GError **error)
     if (!context_check(ctx, error))
         return false;
     /* A name that resolved before may be missing only while the device gets its address again. */
-    if (device->connected_at && error_is(cause, ERROR_NOT_FOUND))
+    if (device->connected_at && cause && error_is(cause, ERROR_NOT_FOUND))
         cause->code = ERROR_LINK;
     g_prefix_error(&cause, "cannot connect to %s: ", device_name(device));
     return fail_with(error, &cause);

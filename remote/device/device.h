@@ -107,6 +107,9 @@ Process *process_start(Device *device, const Command *command, GError **error);
 /* Moves the output of all the device's processes, blocking for a tenth of a second at most. */
 bool device_poll(Device *device, const Context *ctx, GError **error);
 
+/* The same, for a caller that has other things to watch. */
+bool device_poll_for(Device *device, int milliseconds, GError **error);
+
 /* Whether process_wait() would return at once. */
 bool process_is_done(const Process *process);
 

@@ -70,9 +70,14 @@ bool job_read_result(const Job *job, Process *watcher, JobResult *result, const 
     return true;
 }
 
+Process *job_begin_stop(const Job *job, GError **error)
+{
+    return start_action(job, "stop", error);
+}
+
 bool job_stop(const Job *job, JobResult *result, const Context *ctx, GError **error)
 {
-    g_autoptr(Process) stopper = start_action(job, "stop", error);
+    g_autoptr(Process) stopper = job_begin_stop(job, error);
     return stopper && job_read_result(job, stopper, result, ctx, error);
 }
 

@@ -46,7 +46,9 @@ Process *job_watch(const Job *job, GError **error);
 bool job_read_result(const Job *job, Process *watcher, JobResult *result, const Context *ctx,
                      GError **error);
 
-/* Ends the job's process group, unless it has ended, and waits for that. */
+/* Ends the job's process group, unless it has ended. The first returns a watcher; the other waits.
+ */
+Process *job_begin_stop(const Job *job, GError **error);
 bool job_stop(const Job *job, JobResult *result, const Context *ctx, GError **error);
 
 /* Stops every job in a folder. `at_once` skips their grace. */

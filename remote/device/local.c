@@ -86,7 +86,7 @@ static void serve(LocalChannel *channel, const struct pollfd polled[3])
     char buffer[65536];
     channel->input_is_full = channel->input_is_full && !polled[STDIN_FILENO].revents;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (!polled[fd].revents)
+        if (!polled[fd].revents || !channel->events)
             continue;
         ssize_t got = read(channel->pipes[fd], buffer, sizeof buffer);
         if (got > 0)

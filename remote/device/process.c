@@ -114,14 +114,17 @@ Process *process_start(Device *device, const Command *command, GError **error)
 
 bool device_poll(Device *device, const Context *ctx, GError **error)
 {
+    return context_check(ctx, error) && device_poll_for(device, context_poll_ms(ctx), error);
+}
+
+bool device_poll_for(Device *device, int milliseconds, GError **error)
+{
     if (!device->transport)
         return fail_unconnected(device, error);
-    if (!context_check(ctx, error))
-        return false;
     bool sent = false;
     for (guint i = 0; i < device->processes->len; i++)
         sent = send_command(device->processes->pdata[i]) || sent;
-    if (device->transport->type->poll(device->transport, sent ? 0 : context_poll_ms(ctx), error))
+    if (device->transport->type->poll(device->transport, sent ? 0 : milliseconds, error))
         return true;
     device_disconnect(device);
     return fail_while(error, "lost the link to %s: ", device_name(device));

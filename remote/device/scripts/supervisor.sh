@@ -69,7 +69,7 @@ code=$?
 now
 ended=$uptime
 read -r reason <"$job/reason"
-[ "$spare_children" = yes ] && [ -z "$reason" ] || end_group
+if [ "$spare_children" = no ] || [ -n "$reason" ]; then end_group; fi
 
 # A child that left the group may hold the pipe open.
 [ "$cap" = 0 ] || {

@@ -1,0 +1,1 @@
+dutprof_library(record LINKS device perf convert)

@@ -1,0 +1,104 @@
+/* The files in conf/presets are named NN-name.yaml, in the order in which `auto` prefers them. */
+#include "profilers/record/settings.h"
+
+#include "remote/core/embedded.h"
+#include "remote/core/text.h"
+
+#include <string.h>
+
+static const char FOLDER[] = "conf/presets/";
+
+enum { RANK_LENGTH = sizeof "NN-" - 1 };
+
+static const Option PRESET_OPTIONS[] = {
+    {OPTION(RecordSettings, description, OPTION_TEXT)},
+    {OPTION(RecordSettings, detect, OPTION_TEXT)},
+    {OPTION(RecordSettings, args, OPTION_LIST), .traits = OPTION_REQUIRED},
+    {OPTION(RecordSettings, setup, OPTION_TEXT)},
+    {OPTION(RecordSettings, teardown, OPTION_TEXT)},
+    {OPTION(RecordSettings, signal, OPTION_TEXT)},
+    {OPTION(RecordSettings, signal_every, OPTION_DURATION)},
+    {OPTION(RecordSettings, inject, OPTION_LIST)},
+    {0},
+};
+
+static Document *open_preset(const char *name, GError **error)
+{
+    if (strpbrk(name, "/."))
+        return document_open(name, error);
+    g_auto(GStrv) files = embedded_names(FOLDER, ".yaml");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (char **file = files; *file; file++) {
+        g_autofree char *path = g_strconcat(FOLDER, *file, ".yaml", NULL);
+        if (text_same_name(*file + RANK_LENGTH, name))
+            return document_parse(path, embedded_text(path), strlen(embedded_text(path)), error);
+        g_ptr_array_add(names, *file + RANK_LENGTH);
+    }
+    g_ptr_array_add(names, "auto");
+    g_ptr_array_add(names, NULL);
+    g_autofree char *hint = text_suggestion(name, (const char *const *)names->pdata);
+    error_set(error, ERROR_USAGE, "there is no preset '%s'%s", name, hint);
+    return NULL;
+}
+
+static bool read_preset(const char *name, RecordSettings *preset, GError **error)
+{
+    g_autoptr(Document) document = open_preset(name, error);
+    return document &&
+           options_read(PRESET_OPTIONS, preset, document_root(document), "a preset", NULL, error) &&
+           record_settings_check(preset, document_root(document), NULL, error);
+}
+
+bool preset_check(const char *name, GError **error)
+{
+    g_auto(RecordSettings) preset = {0};
+    return text_same_name(name, "auto") || read_preset(name, &preset, error);
+}
+
+char *preset_detect(Device *device, const Context *ctx, GError **error)
+{
+    g_auto(GStrv) files = embedded_names(FOLDER, ".yaml");
+    g_autoptr(GStrvBuilder) pairs = g_strv_builder_new();
+    for (char **file = files; *file; file++) {
+        g_auto(RecordSettings) preset = {0};
+        if (!read_preset(*file + RANK_LENGTH, &preset, error))
+            return NULL;
+        g_strv_builder_add_many(pairs, *file + RANK_LENGTH, preset.detect, NULL);
+    }
+    g_auto(GStrv) argv = g_strv_builder_end(pairs);
+    Command command = {
+        .shell = "until (eval \"$2\") >/dev/null 2>&1; do shift 2; done; printf %s \"$1\"",
+        .argv = (const char *const *)argv,
+    };
+    return device_ask(device, &command, "choose a preset", ctx, error);
+}
+
+static void fill_in(char **setting, char **from_preset)
+{
+    if (!*setting)
+        *setting = g_steal_pointer(from_preset);
+}
+
+bool preset_apply(const char *name, RecordSettings *settings, GError **error)
+{
+    g_auto(RecordSettings) preset = {0};
+    if (!read_preset(name, &preset, error))
+        return false;
+    g_autoptr(GStrvBuilder) args = g_strv_builder_new();
+    if (preset.args)
+        g_strv_builder_addv(args, (const char **)preset.args);
+    if (settings->args)
+        g_strv_builder_addv(args, (const char **)settings->args);
+    g_strfreev(settings->args);
+    settings->args = g_strv_builder_end(args);
+
+    fill_in(&settings->description, &preset.description);
+    fill_in(&settings->setup, &preset.setup);
+    fill_in(&settings->teardown, &preset.teardown);
+    fill_in(&settings->signal, &preset.signal);
+    if (!settings->signal_every)
+        settings->signal_every = preset.signal_every;
+    if (!settings->inject)
+        settings->inject = g_steal_pointer(&preset.inject);
+    return true;
+}

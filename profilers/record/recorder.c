@@ -1,0 +1,286 @@
+#include "profilers/record/recorder.h"
+
+#include "profilers/convert/elf_file.h"
+#include "remote/core/units.h"
+#include "remote/device/facts.h"
+#include "remote/device/transfer.h"
+
+#include <signal.h>
+#include <string.h>
+
+static const char SCRIPT[] = "profilers/record/recorder.sh";
+
+/* On a large machine perf first reads the mappings of every process. */
+static const double PATIENCE_FOR_ANSWER = 120;
+
+/* With many large binaries, collecting build ids at the end has taken half an hour. */
+static const int PATIENCE_FOR_TRAILER = 3600;
+static const double PATIENCE_FOR_INJECT = 4 * 3600;
+
+static const int64_t NEARLY_FULL = MIB;
+
+struct Recorder {
+    Device *device;
+    const RecordSettings *settings;
+    char *folder, *raw_path, *injected_path;
+    char *job_folder, *inject_folder;
+    Job job;
+};
+
+Recorder *recorder_new(Device *device, const char *folder, const RecordSettings *settings)
+{
+    Recorder *recorder = g_new(Recorder, 1);
+    *recorder = (Recorder){.device = device,
+                           .settings = settings,
+                           .folder = g_strdup(folder),
+                           .raw_path = g_strconcat(folder, "/perf.data", NULL),
+                           .injected_path = g_strconcat(folder, "/injected.data", NULL),
+                           .job_folder = g_strconcat(folder, "/perf", NULL),
+                           .inject_folder = g_strconcat(folder, "/inject", NULL)};
+    recorder->job = (Job){device, recorder->job_folder};
+    return recorder;
+}
+
+void recorder_free(Recorder *recorder)
+{
+    g_free(recorder->folder);
+    g_free(recorder->raw_path);
+    g_free(recorder->injected_path);
+    g_free(recorder->job_folder);
+    g_free(recorder->inject_folder);
+    g_free(recorder);
+}
+
+const Job *recorder_job(const Recorder *recorder)
+{
+    return &recorder->job;
+}
+
+const char *recorder_raw_path(const Recorder *recorder)
+{
+    return recorder->raw_path;
+}
+
+static char *ask(Recorder *recorder, const char *action, const char *argument, const char *purpose,
+                 const Context *ctx, GError **error)
+{
+    Command command = {.shell = device_script(SCRIPT),
+                       .argv = ARGV(action, recorder->folder, argument)};
+    return device_ask(recorder->device, &command, purpose, ctx, error);
+}
+
+static json_t *build_command(const RecordSettings *settings, const char *help)
+{
+    /* -N keeps perf from filling a cache of binaries on the device. */
+    json_t *command = json_texts(ARGV(settings->perf, "record", "-o", "perf.data", "-N"));
+    g_autofree char *limit =
+        g_strdup_printf("--max-size=%sB", format_plain(settings->max_size).text);
+    const char *const wishes[][2] = {
+        {"fifo:", "--control=fifo:control,ack"},
+        {"--no-bpf-event", "--no-bpf-event"}, /* saves most of a second at the end */
+        {"--max-size", limit},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++)
+        if (strstr(help, wishes[i][0]))
+            json_array_append_new(command, json_text(wishes[i][1]));
+    for (char **arg = settings->args; arg && *arg; arg++)
+        json_array_append_new(command, json_text(*arg));
+    return command;
+}
+
+json_t *recorder_probe(Recorder *recorder, const Context *ctx, GError **error)
+{
+    const RecordSettings *settings = recorder->settings;
+    g_autofree char *help = ask(recorder, "probe", settings->perf, "run perf", ctx, error);
+    if (!help)
+        return NULL;
+    if (g_str_equal(help, "missing\n")) {
+        error_set(error, ERROR_ENVIRONMENT,
+                  "%s has no program '%s'. Install perf there (linux-perf on Debian, linux-tools "
+                  "on Ubuntu), or give its path as record.perf",
+                  device_name(recorder->device), settings->perf);
+        return NULL;
+    }
+    g_autofree char *version = g_strndup(help, strcspn(help, "\n"));
+    return json_pack("{s:o, s:o, s:b, s:b}", "version", json_text(version), "command",
+                     build_command(settings, help), "can_mark", strstr(help, "fifo:") != NULL,
+                     "can_limit_size", strstr(help, "--max-size") != NULL);
+}
+
+static bool start_job(Recorder *recorder, const json_t *probed, double time_limit,
+                      const Context *ctx, GError **error)
+{
+    const RecordSettings *settings = recorder->settings;
+    g_autofree char *period = g_strdup_printf("%g", MAX(settings->signal_every, 0.1));
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "record", recorder->folder,
+                            settings->signal ? settings->signal : "", period, NULL);
+    const json_t *perf = json_object_get(probed, "command");
+    for (size_t i = 0; i < json_array_size(perf); i++)
+        g_strv_builder_add(words, json_string_value(json_array_get(perf, i)));
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+
+    Command command = {.shell = device_script(SCRIPT), .argv = (const char *const *)argv};
+    JobLimits limits = {
+        .time = time_limit,
+        .grace = PATIENCE_FOR_TRAILER,
+        .file = json_get_flag(probed, "can_limit_size") ? NULL : recorder->raw_path,
+        .file_size = settings->max_size,
+    };
+    return job_start(&recorder->job, &command, &limits, ctx, error);
+}
+
+bool recorder_size(Recorder *recorder, int64_t *size, const Context *ctx, GError **error)
+{
+    g_autofree char *text = ask(recorder, "size", "", "measure the recording", ctx, error);
+    *size = text ? g_ascii_strtoll(text, NULL, 10) : 0;
+    return text != NULL;
+}
+
+static bool fail_silent(const Recorder *recorder, GError **error)
+{
+    return fail(error, ERROR_ENVIRONMENT,
+                "perf on %s has not answered for %s; see whether it or its disk is stuck",
+                device_name(recorder->device), format_duration(PATIENCE_FOR_ANSWER).text);
+}
+
+bool recorder_mark(Recorder *recorder, int64_t *offset, const Context *ctx, GError **error)
+{
+    Context patience = context_within(ctx, PATIENCE_FOR_ANSWER);
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *text = ask(recorder, "mark", "", "reach perf", &patience, &cause);
+    if (!text)
+        return error_is(cause, ERROR_TIMEOUT) ? fail_silent(recorder, error)
+                                              : fail_with(error, &cause);
+    *offset = *text ? g_ascii_strtoll(text, NULL, 10) : -1;
+    return true;
+}
+
+/* A perf too old to answer shows by its first bytes that it has opened its events. */
+static bool await_recording(Recorder *recorder, bool can_mark, const Context *ctx, GError **error)
+{
+    g_autoptr(Process) watcher = job_watch(&recorder->job, error);
+    double give_up_at = clock_now() + PATIENCE_FOR_ANSWER;
+    int64_t size = 0;
+    while (watcher && (can_mark ? recorder_mark : recorder_size)(recorder, &size, ctx, error)) {
+        JobResult result;
+        if (process_is_done(watcher))
+            return job_read_result(&recorder->job, watcher, &result, ctx, error) &&
+                   recorder_explain_end(recorder, &result, ctx, error);
+        if (size > 0)
+            return true;
+        if (clock_now() > give_up_at)
+            return fail_silent(recorder, error);
+        if (!context_sleep(ctx, 0.02, error))
+            return false;
+    }
+    return false;
+}
+
+bool recorder_start(Recorder *recorder, const json_t *probed, double time_limit, const Context *ctx,
+                    GError **error)
+{
+    return start_job(recorder, probed, time_limit, ctx, error) &&
+           await_recording(recorder, json_get_flag(probed, "can_mark"), ctx, error);
+}
+
+bool recorder_ended_whole(const JobResult *result)
+{
+    bool has_status = result->end != JOB_LOST && result->end != JOB_MISSING;
+    return has_status && (result->status == 0 || result->status == 128 + SIGTERM ||
+                          result->status == 128 + SIGINT);
+}
+
+static const char *remedy_for(const char *said)
+{
+    static const char *const REMEDIES[][2] = {
+        {"perf_event_paranoid|Permission|mlock",
+         "Pass --sudo, or lower kernel.perf_event_paranoid on the device"},
+        {"not supported|n't support|event syntax|Invalid argument|No such device",
+         "Choose events that the device has: see 'perf list' there, or use 'preset: auto'"},
+        {"unknown (option|switch)|Usage:", "Correct record.args for this version of perf"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(REMEDIES); i++)
+        if (g_regex_match_simple(REMEDIES[i][0], said, G_REGEX_RAW, 0))
+            return REMEDIES[i][1];
+    return "The device's kernel log may tell why";
+}
+
+/* perf puts the cause first, and then pages of advice. */
+static bool explain_from_log(Recorder *recorder, const JobResult *result, const Context *ctx,
+                             GError **error)
+{
+    g_autofree char *log = job_log_path(&recorder->job);
+    Command command = {.shell = "grep . \"$1\" | head -n 5 | cut -c 1-300", .argv = ARGV(log)};
+    g_autofree char *said = device_ask(recorder->device, &command, "read perf's log", ctx, error);
+    if (!said)
+        return false;
+    g_autofree char *how = result->end == JOB_LOST || result->end == JOB_MISSING
+                               ? g_strdup("vanished")
+                           : result->status > 128 && result->status < 128 + NSIG
+                               ? g_strdup_printf("was ended by signal %d", result->status - 128)
+                               : g_strdup_printf("ended with status %d", result->status);
+    return fail(error, ERROR_ENVIRONMENT, "perf %s on %s%s\n%s%s", how,
+                device_name(recorder->device), *said ? ", saying:" : "", said, remedy_for(said));
+}
+
+bool recorder_explain_end(Recorder *recorder, const JobResult *result, const Context *ctx,
+                          GError **error)
+{
+    const char *name = device_name(recorder->device);
+    int64_t size = 0;
+    int64_t space = INT64_MAX;
+    if (!recorder_size(recorder, &size, ctx, error))
+        return false;
+    if (size >= recorder->settings->max_size)
+        return fail(error, ERROR_ENVIRONMENT,
+                    "the recording on %s reached its size limit of %s. Raise record.max_size, or "
+                    "sample less often",
+                    name, format_size(recorder->settings->max_size).text);
+    if (result->end == JOB_TIMED_OUT)
+        return fail(error, ERROR_ENVIRONMENT,
+                    "the recording on %s reached its time limit after %s. Raise record.max_time",
+                    name, format_duration(result->ended - result->started).text);
+    /* On a full disk, perf cannot even write its complaint. */
+    device_free_space(recorder->device, recorder->folder, &space, ctx, NULL);
+    if (space < NEARLY_FULL)
+        return fail(error, ERROR_ENVIRONMENT,
+                    "the disk of %s on %s is full, with %s recorded. Free some space, or choose "
+                    "another place with --device-dir",
+                    recorder->folder, name, format_size(size).text);
+    return explain_from_log(recorder, result, ctx, error);
+}
+
+bool recorder_start_inject(Recorder *recorder, Job *job, const char **output, const Context *ctx,
+                           GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, recorder->settings->perf, "inject", "-i", recorder->raw_path,
+                            "-o", recorder->injected_path, NULL);
+    g_strv_builder_addv(words, (const char **)recorder->settings->inject);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    *job = (Job){recorder->device, recorder->inject_folder};
+    *output = recorder->injected_path;
+    return job_start(job, &(Command){.argv = (const char *const *)argv},
+                     &(JobLimits){.time = PATIENCE_FOR_INJECT}, ctx, error);
+}
+
+json_t *recorder_identify_target(Recorder *recorder, const Context *ctx, GError **error)
+{
+    const char *target = recorder->settings->target;
+    /* Such as [kernel.kallsyms], which is no file. */
+    if (*target == '[')
+        return json_pack("{s:o, s:n}", "path", json_text(target), "build_id");
+    g_autofree char *purpose = g_strdup_printf("find the target %s", target);
+    g_autofree char *path = ask(recorder, "locate", target, purpose, ctx, error);
+    RemoteFile file;
+    if (!path || !device_describe_file(recorder->device, g_strchomp(path), &file, ctx, error))
+        return NULL;
+    g_autoptr(GString) head = g_string_new(NULL);
+    g_autoptr(Sink) sink = string_sink_new(head, ELF_HEAD_SIZE);
+    FileRange range = {.path = path, .end = MIN(file.size, ELF_HEAD_SIZE), .sink = sink};
+    if (!device_read_range(recorder->device, &range, ctx, error))
+        return NULL;
+    g_autofree char *build_id = elf_head_build_id(head->str, head->len);
+    return json_pack("{s:o, s:o}", "path", json_text(path), "build_id", json_text(build_id));
+}

@@ -1,0 +1,53 @@
+# shellcheck shell=sh
+# perf on the device. $1 is the action and $2 the run's folder.
+action=$1 folder=$2
+shift 2
+
+# Prints the version and the flags of the perf $1.
+probe() {
+    command -v "$1" >/dev/null || { echo missing && return; }
+    "$1" --version || return
+    "$1" record -h 2>&1
+    return 0
+}
+
+# Runs in the job. Sends the signal $1, if any, every $2 seconds to the command that follows.
+record() {
+    cd "$folder" || return
+    for fifo in control ack; do
+        [ -p $fifo ] || mkfifo $fifo 2>/dev/null || mknod $fifo p || return
+    done
+    # Through a second subshell, since perf stops when a child of its own ends.
+    [ -z "$1" ] || (while sleep "$2" && kill "-$1" $$; do :; done &)
+    shift 2
+    exec "$@"
+}
+
+size() {
+    stat -c %s "$folder/perf.data" 2>/dev/null && return
+    # shellcheck disable=SC2046  # splitting is the point
+    set -- $(ls -ln "$folder/perf.data" 2>/dev/null)
+    echo "${5:-0}"
+}
+
+# After two answers perf has emptied its buffers. Prints nothing if no perf holds the FIFOs open.
+mark() {
+    [ -p "$folder/control" ] && [ -p "$folder/ack" ] || return 0
+    exec 3<>"$folder/control" 4<>"$folder/ack"
+    exec 5<"$folder/ack" 4>&-
+    for _ in first second; do
+        echo ping >&3
+        read -r _ <&5 || return 0
+    done
+    size
+}
+
+# Prints the path under which perf will see the program $1.
+locate() {
+    case $1 in */*) path=$1 ;; *) path=$(command -v "$1") ;; esac
+    [ -f "$path" ] || { echo "No such file" >&2 && return 1; }
+    case $path in /*) ;; *) path=$PWD/$path ;; esac
+    readlink -f "$path"
+}
+
+"$action" "$@"

@@ -1,0 +1,152 @@
+#include "profilers/record/settings.h"
+
+#include <string.h>
+
+static const char *const PULL_MODES[] = {"follow", "after", NULL};
+
+const Option RECORD_OPTIONS[] = {
+    {OPTION(RecordSettings, args, OPTION_LIST), .traits = OPTION_LITERAL,
+     .help = "The arguments of perf record, after those of the preset if there is one"},
+    {OPTION(RecordSettings, preset, OPTION_TEXT),
+     .help = "auto, a preset's name or a preset's file; auto if there are no args"},
+    {OPTION(RecordSettings, perf, OPTION_TEXT), .fallback = "perf",
+     .help = "The perf program on the device"},
+    {OPTION(RecordSettings, target, OPTION_TEXT),
+     .help = "The binary on the device that the profile is for"},
+    {OPTION(RecordSettings, max_size, OPTION_SIZE), .fallback = "16G",
+     .help = "The device ends a recording that grows beyond this"},
+    {OPTION(RecordSettings, max_time, OPTION_DURATION),
+     .help = "The device ends a recording after this long; by default, all the attempts' time "
+             "limits and half an hour"},
+    {OPTION(RecordSettings, pull, OPTION_CHOICE), .choices = PULL_MODES, .fallback = "follow",
+     .help = "Pull the recording while it grows, or after the last benchmark"},
+    {OPTION(RecordSettings, restarts, OPTION_COUNT), .fallback = "1",
+     .help = "How often to start over after the device has rebooted"},
+    {OPTION(RecordSettings, setup, OPTION_TEXT), .traits = OPTION_LITERAL,
+     .help = "Shell text that prepares the device's tracing, after the plan's setup"},
+    {OPTION(RecordSettings, teardown, OPTION_TEXT), .traits = OPTION_LITERAL,
+     .help = "Shell text that undoes it, before the plan's teardown"},
+    {OPTION(RecordSettings, signal, OPTION_TEXT),
+     .help = "A signal, such as USR2, to send to perf again and again"},
+    {OPTION(RecordSettings, signal_every, OPTION_DURATION),
+     .help = "The time between two such signals"},
+    {OPTION(RecordSettings, inject, OPTION_LIST), .traits = OPTION_LITERAL,
+     .help = "The arguments of a perf inject that rewrites the recording on the device"},
+    {0},
+};
+
+/* perf's short flags that take no value, and so can stand before another in one word. */
+#define BARE_FLAGS "^-[abBdginNPqRsTvW]*"
+
+static const struct {
+    const char *pattern;
+    const char *reason;
+} REFUSED_ARGS[] = {
+    {BARE_FLAGS "o|^--output\\b", "dutprof chooses the file"},
+    {"^--control\\b", "dutprof controls perf itself"},
+    {"^--max-size\\b", "use record.max_size"},
+    {"^--$", "perf runs beside the benchmarks, so list the command there and record with -a"},
+    {BARE_FLAGS "z|^--compression-level\\b", "converters make empty profiles of such data"},
+    {"^--(switch-output|threads|timestamp-filename|kcore)\\b", "the recording must be one file"},
+    {"^--aio\\b", "the file must grow in order"},
+};
+
+static bool has_match(char **words, const char *pattern)
+{
+    for (; words && *words; words++)
+        if (g_regex_match_simple(pattern, *words, G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
+/* One line of text is split as a shell would; variables come after, so each stays one word. */
+static bool read_words(GStrv *words, const Node *node, const Expander *expander, GError **error)
+{
+    if (node && node->kind == NODE_TEXT) {
+        g_clear_pointer(words, g_strfreev);
+        if (!g_shell_parse_argv(node->text, NULL, words, NULL))
+            return node_fail(node, error, "the arguments are empty, or a quote is not closed");
+    }
+    for (char **word = *words; expander && word && *word; word++) {
+        char *expanded = NULL;
+        if (!expander->expand(expander->data, *word, &expanded, error))
+            return node_blame(node, error);
+        if (expanded) {
+            g_free(*word);
+            *word = expanded;
+        }
+    }
+    return true;
+}
+
+static bool check_args(char **args, const Node *node, GError **error)
+{
+    for (size_t i = 0; args && args[i]; i++) {
+        const Node *place = node->kind == NODE_LIST ? node_item(node, i) : node;
+        if (i == 0 && *args[0] != '-' && *args[0] != '{')
+            return node_fail(place, error, "args begin with perf record's flags, not with '%s'",
+                             args[0]);
+        for (size_t rule = 0; rule < G_N_ELEMENTS(REFUSED_ARGS); rule++)
+            if (g_regex_match_simple(REFUSED_ARGS[rule].pattern, args[i], G_REGEX_RAW, 0))
+                return node_fail(place, error, "args cannot have %s: %s", args[i],
+                                 REFUSED_ARGS[rule].reason);
+    }
+    return true;
+}
+
+static bool check_signal(RecordSettings *settings, const Node *node, GError **error)
+{
+    if (!settings->signal)
+        return true;
+    g_autofree char *upper = g_ascii_strup(settings->signal, -1);
+    g_free(settings->signal);
+    settings->signal = g_strdup(upper + (g_str_has_prefix(upper, "SIG") ? strlen("SIG") : 0));
+    if (!g_strv_contains(ARGV("USR1", "USR2", "CONT", "WINCH"), settings->signal))
+        return node_fail(node_get(node, "signal"), error,
+                         "signal must be USR1, USR2, CONT or WINCH; the others end perf");
+    return node_get(node, "signal_every") ||
+           node_fail(node_get(node, "signal"), error, "signal needs signal_every");
+}
+
+bool record_settings_check(RecordSettings *settings, const Node *node, const Expander *expander,
+                           GError **error)
+{
+    return read_words(&settings->args, node_get(node, "args"), expander, error) &&
+           read_words(&settings->inject, node_get(node, "inject"), expander, error) &&
+           check_args(settings->args, node_get(node, "args"), error) &&
+           check_signal(settings, node, error);
+}
+
+bool record_settings_read(RecordSettings *settings, const Node *node, const Expander *expander,
+                          GError **error)
+{
+    options_init(RECORD_OPTIONS, settings);
+    if (!options_read(RECORD_OPTIONS, settings, node, "record", expander, error) ||
+        !record_settings_check(settings, node, expander, error))
+        return false;
+    if (settings->max_size == 0)
+        return node_fail(node_get(node, "max_size"), error, "max_size must be above 0");
+    if (!settings->args && !settings->preset)
+        settings->preset = g_strdup("auto");
+    /* A name that still has a variable in it is checked once that is known. */
+    return !settings->preset || strchr(settings->preset, '{') ||
+           preset_check(settings->preset, error) || node_blame(node_get(node, "preset"), error);
+}
+
+void record_settings_clear(RecordSettings *settings)
+{
+    options_clear(RECORD_OPTIONS, settings);
+    g_clear_pointer(&settings->description, g_free);
+    g_clear_pointer(&settings->detect, g_free);
+}
+
+bool record_wants_branches(const RecordSettings *settings)
+{
+    return has_match(settings->args, BARE_FLAGS "[bj]|^--branch-(any|filter)\\b") ||
+           has_match(settings->inject, "^--itrace=.*[lL]");
+}
+
+bool record_wants_timer(const RecordSettings *settings)
+{
+    return has_match(settings->args, "(cpu|task)-clock");
+}

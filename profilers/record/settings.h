@@ -1,0 +1,47 @@
+/* The plan's `record`, and the presets that fill it in. */
+#pragma once
+
+#include "remote/device/device.h"
+
+typedef enum { PULL_FOLLOW, PULL_AFTER } PullMode;
+
+typedef struct {
+    GStrv args;
+    char *preset;
+    char *perf;
+    char *target;
+    int64_t max_size;
+    double max_time; /* 0 leaves it to the run */
+    PullMode pull;
+    int64_t restarts;
+    char *setup, *teardown;
+    char *signal;
+    double signal_every;
+    GStrv inject;
+    char *description, *detect; /* of a preset */
+} RecordSettings;
+
+extern const Option RECORD_OPTIONS[];
+
+/* Reads and checks the mapping, which may be NULL, into zeroed settings. */
+bool record_settings_read(RecordSettings *settings, const Node *node, const Expander *expander,
+                          GError **error);
+
+/* The checks that a preset's file shares with the plan, after options_read(). */
+bool record_settings_check(RecordSettings *settings, const Node *node, const Expander *expander,
+                           GError **error);
+
+void record_settings_clear(RecordSettings *settings);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordSettings, record_settings_clear)
+
+bool record_wants_branches(const RecordSettings *settings);
+bool record_wants_timer(const RecordSettings *settings);
+
+/* Whether `name` is auto, a built-in preset or a preset's file. */
+bool preset_check(const char *name, GError **error);
+
+/* The first built-in preset that the device can use. The caller frees the name. */
+char *preset_detect(Device *device, const Context *ctx, GError **error);
+
+/* Puts the preset's arguments before those of the settings, and fills in what they leave open. */
+bool preset_apply(const char *name, RecordSettings *settings, GError **error);

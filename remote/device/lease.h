@@ -1,0 +1,35 @@
+/* A lease on a device keeps runs apart, and tells that a run is alive. It expires unless renewed.
+ */
+#pragma once
+
+#include "remote/device/device.h"
+
+typedef struct {
+    Device *device;
+    const char *id; /* of the run; see workspace_new_id() */
+    double ttl;
+    bool shared; /* someone else reserves the device, so other leases are not in the way */
+} Lease;
+
+/* Waits up to `patience` seconds for another holder, then fails with ERROR_CONFLICT and its name.
+ */
+bool lease_acquire(const Lease *lease, double patience, const Context *ctx, GError **error);
+
+typedef struct {
+    bool held; /* false if it was taken meanwhile, or went with a reboot */
+    char boot_id[40];
+    double uptime;
+} LeaseState;
+
+bool lease_renew(const Lease *lease, LeaseState *state, const Context *ctx, GError **error);
+bool lease_release(const Lease *lease, const Context *ctx, GError **error);
+
+typedef struct {
+    char *id;
+    char *holder; /* for people */
+    double seconds_left;
+    bool holder_is_gone; /* it ran on this host, and runs no more */
+} LiveLease;
+
+/* An array of LiveLease. */
+GPtrArray *leases_list(Device *device, const Context *ctx, GError **error);

@@ -1,0 +1,75 @@
+# shellcheck shell=sh
+# Leases. $1 is the action and $2 a run's id. Each run has a file of its own with the boot id, the
+# uptime at which it expires, and its holder. A contender first writes its file and then looks for
+# others, so two can never both win, whichever users they are.
+action=$1 id=$2
+shift 2
+place=${TMPDIR:-/tmp}
+mine=$place/dutprof-$id.lease
+read -r boot </proc/sys/kernel/random/boot_id
+read -r uptime _ </proc/uptime
+now=${uptime%.*}
+
+# Sets $left and $holder from the file $1. Anyone may have written it, so nothing is trusted.
+is_live() {
+    [ -f "$1" ] && [ ! -e "$1.taken" ] || return
+    read -r born expiry holder 2>/dev/null <"$1" || return
+    case $expiry in '' | 0* | *[!0-9]*) return 1 ;; esac
+    left=$((expiry - now))
+    [ "$born" = "$boot" ] && [ "$left" -gt 0 ]
+}
+
+# In place, so that it works on a full disk.
+write() {
+    echo "$boot $((now + $1 + 1)) $2" 1<>"$mine"
+}
+
+list() {
+    for lease in "$place"/dutprof-*.lease; do
+        other=${lease##*/dutprof-}
+        if [ "$lease" != "$mine" ] && is_live "$lease"; then
+            echo "${other%.lease} $left $holder"
+        fi
+    done
+}
+
+# Another user's expired lease cannot be removed, so a note beside it tells its holder.
+take_expired() {
+    for lease in "$place"/dutprof-*.lease.taken; do
+        [ -e "${lease%.taken}" ] || rm -f "$lease"
+    done
+    for lease in "$place"/dutprof-*.lease; do
+        [ "$lease" = "$mine" ] || is_live "$lease" || rm -f "$lease" ||
+            (set -C && : >"$lease.taken")
+    done
+} 2>/dev/null
+
+# For $1 seconds, in the name of $2. Unless $3 is "shared", prints who is in the way.
+acquire() {
+    rm -f "$mine"
+    (umask 022 && set -C && printf '%s\n' "$boot $((now + $1 + 1)) $2" >"$mine") ||
+        { rm -f "$mine" && return 1; }
+    [ "$3" != shared ] || return 0
+    others=$(list)
+    [ -z "$others" ] || { rm -f "$mine" && printf '%s\n' "$others" && return; }
+    take_expired
+    return 0
+}
+
+# Prints the boot id, the uptime and whether the lease is still ours.
+# shellcheck disable=SC3067  # every shell that we meet has test -O
+renew() {
+    if [ ! -L "$mine" ] && [ -O "$mine" ] && [ ! -e "$mine.taken" ] && write "$1" "$2" &&
+        { [ "$3" = shared ] || [ -z "$(list)" ]; }; then
+        echo "$boot $uptime held"
+    else
+        rm -f "$mine"
+        echo "$boot $uptime lost"
+    fi
+}
+
+release() {
+    rm -f "$mine"
+}
+
+"$action" "$@"
