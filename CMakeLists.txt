@@ -42,6 +42,7 @@ foreach(list ${lists})
   get_filename_component(folder ${list} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+add_subdirectory(profilers)
 add_subdirectory(harness/cli)
 
 if(DUTPROF_DEVELOPMENT)

@@ -29,3 +29,6 @@ typedef struct {
     bool (*start)(Collection *collection, const Context *ctx, GError **error); /* before perf */
     bool (*collect)(Collection *collection, const Context *ctx, GError **error);
 } Collector;
+
+/* Ends with NULL. */
+extern const Collector *const COLLECTORS[];

@@ -1,0 +1,1 @@
+dutprof_library(plan LINKS record publish collectors)

@@ -1,0 +1,116 @@
+#include "harness/plan/describe.h"
+
+#include "remote/core/text.h"
+#include "remote/core/units.h"
+#include "remote/device/quote.h"
+
+static json_t *describe_steps(const GPtrArray *steps)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        json_array_append_new(list,
+                              json_pack("{s:o, s:o, s:s, s:f, s:I, s:b, s:b}", "name",
+                                        json_text(step->name), "run", json_text(step->run), "where",
+                                        WHERE_NAMES[step->where], "timeout", step->timeout,
+                                        "retries", (json_int_t)step->retries, "ignore_failures",
+                                        step->ignore_failures, "conditional", step->undecided));
+    }
+    return list;
+}
+
+static json_t *describe_variables(const Variables *variables)
+{
+    json_t *values = json_object();
+    const GPtrArray *all = variables_all(variables);
+    for (guint i = 0; i < all->len; i++) {
+        const Variable *variable = all->pdata[i];
+        if (!variable->built_in)
+            json_object_set_new(values, variable->name, json_text(variable->value));
+    }
+    return values;
+}
+
+json_t *plan_describe(const Plan *plan)
+{
+    const RecordSettings *record = &plan->record;
+    const Publishing *publish = &plan->publish;
+    const Gates *gates = &plan->gates;
+    json_t *collect = json_array();
+    for (guint i = 0; i < plan->collect->len; i++)
+        json_array_append_new(
+            collect, json_string(((CollectEntry *)plan->collect->pdata[i])->collector->name));
+    return json_pack(
+        "{s:o, s:o, s:o, s:{s:o, s:o, s:o, s:I}, s:o, s:o, s:{s:I, s:I, s:f, s:f, s:f}, "
+        "s:{s:o, s:o, s:o, s:s, s:o, s:b}, s:o}",
+        "name", json_text(plan->name), "vars", describe_variables(plan->variables), "setup",
+        describe_steps(plan->setup), "record", "preset", json_text(record->preset), "args",
+        json_texts((const char *const *)record->args), "target", json_text(record->target),
+        "max_size", (json_int_t)record->max_size, "benchmarks", describe_steps(plan->benchmarks),
+        "teardown", describe_steps(plan->teardown), "gates", "min_benchmarks",
+        (json_int_t)gates->min_benchmarks, "min_samples", (json_int_t)gates->min_samples,
+        "min_target_share", gates->min_target_share, "max_lost", gates->max_lost, "max_drop",
+        gates->max_drop, "publish", "to", json_text(publish->url), "name", json_text(publish->name),
+        "latest_name", json_text(publish->latest_name), "suffix",
+        codec_suffix(publish->compression), "acl", json_text(publish->store.acl), "conditional",
+        publish->undecided, "collect", collect);
+}
+
+static void show_steps(GString *out, const char *title, const GPtrArray *steps)
+{
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        g_string_append_printf(out, "%-11s %s (on the %s, at most %s", i ? "" : title, step->name,
+                               WHERE_NAMES[step->where], format_duration(step->timeout).text);
+        if (step->retries)
+            g_string_append_printf(out, ", %d tries", (int)step->retries + 1);
+        g_string_append_printf(out, "%s%s)\n", step->ignore_failures ? ", may fail" : "",
+                               step->undecided ? ", if its `when` holds" : "");
+        g_auto(GStrv) lines = g_strsplit(step->run, "\n", -1);
+        for (char **line = lines; *line; line++)
+            if (**line)
+                g_string_append_printf(out, "%14s%s\n", "", *line);
+    }
+}
+
+static void show_variables(GString *out, const Variables *variables)
+{
+    const char *title = "Variables";
+    const GPtrArray *all = variables_all(variables);
+    for (guint i = 0; i < all->len; i++) {
+        const Variable *variable = all->pdata[i];
+        if (variable->built_in)
+            continue;
+        g_string_append_printf(out, "%-11s %s = %s\n", title, variable->name,
+                               variable->value ? variable->value : "(read when the run begins)");
+        title = "";
+    }
+}
+
+char *plan_describe_for_people(const Plan *plan)
+{
+    const RecordSettings *record = &plan->record;
+    const Publishing *publish = &plan->publish;
+    const char *suffix = codec_suffix(publish->compression);
+    g_autofree char *args =
+        record->args ? words_for_display((const char *const *)record->args) : NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_string_append_printf(out, "Plan        %s\nDevice      %s\n", plan->name,
+                           variables_find(plan->variables, "device")->value);
+    show_variables(out, plan->variables);
+    show_steps(out, "Setup", plan->setup);
+    g_string_append(out, "Record      perf record");
+    if (record->preset)
+        g_string_append_printf(out, " (preset %s)", record->preset);
+    g_string_append_printf(out, " %s\n", args ? args : "");
+    show_steps(out, "Benchmarks", plan->benchmarks);
+    g_string_append_printf(out, "Publish     %s%s\n", publish->name, suffix);
+    if (publish->latest_name)
+        g_string_append_printf(out, "%12s%s%s\n", "", publish->latest_name, suffix);
+    g_string_append_printf(out, "%12sto %s%s\n", "", publish->url,
+                           publish->to && node_count(publish->to) > 1 && publish->undecided
+                               ? ", or a later destination"
+                               : "");
+    show_steps(out, "Teardown", plan->teardown);
+    return text_printable(out->str);
+}

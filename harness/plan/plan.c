@@ -1,0 +1,150 @@
+#include "harness/plan/sections.h"
+
+#include "remote/core/units.h"
+
+enum { PLAN_FORMAT = 1 };
+
+#define SECTION(key) .name = #key, .type = OPTION_NODE, .offset = offsetof(Plan, nodes.key)
+
+const Option GATE_OPTIONS[] = {
+    {OPTION(Gates, min_benchmarks, OPTION_COUNT), .help = "How many benchmarks must pass"},
+    {OPTION(Gates, min_samples, OPTION_COUNT), .help = "How many samples the profile needs"},
+    {OPTION(Gates, min_target_share, OPTION_SHARE),
+     .help = "The share of the samples that must be in record.target"},
+    {OPTION(Gates, max_lost, OPTION_SHARE), .fallback = "100%",
+     .help = "The share of the samples that perf may lose"},
+    {OPTION(Gates, max_drop, OPTION_SHARE), .fallback = "100%",
+     .help = "How far the target's samples may fall below those of the current LATEST"},
+    {0},
+};
+
+const Option PLAN_OPTIONS[] = {
+    {OPTION(Plan, format, OPTION_COUNT), .fallback = "1",
+     .help = "The version of the plan's format"},
+    {OPTION(Plan, name, OPTION_TEXT), .help = "The plan's name; by default its file's"},
+    {OPTION(Plan, description, OPTION_TEXT), .traits = OPTION_LITERAL, .help = "Text for people"},
+    {SECTION(vars), .keys = READING_OPTIONS,
+     .help = "Variables: text, or a command that prints it"},
+    {SECTION(require), .help = "The values or globs that variables must match for the plan to run"},
+    {SECTION(setup), .keys = STEP_OPTIONS, .help = "Steps before the recording"},
+    {SECTION(record), .keys = RECORD_OPTIONS, .help = "How perf records"},
+    {OPTION(Plan, retries, OPTION_COUNT), .fallback = "1",
+     .help = "Further tries for a benchmark that fails"},
+    {OPTION(Plan, ignore_failures, OPTION_FLAG),
+     .help = "Publish although benchmarks failed, if at least one passed"},
+    {OPTION(Plan, timeout, OPTION_DURATION), .fallback = "1h",
+     .help = "The time limit of each attempt and step"},
+    {OPTION(Plan, max_log, OPTION_SIZE), .fallback = "64M",
+     .help = "How much of an attempt's output is kept, besides its last 64 KiB"},
+    {SECTION(benchmarks), .keys = BENCHMARK_OPTIONS, .traits = OPTION_REQUIRED,
+     .help = "The load that is profiled"},
+    {SECTION(teardown), .keys = STEP_OPTIONS,
+     .help = "Steps on every way out once setup has begun"},
+    {SECTION(gates), .keys = GATE_OPTIONS, .help = "What a profile must meet to be published"},
+    {SECTION(publish), .keys = PUBLISH_OPTIONS, .help = "Where the profile goes"},
+    {SECTION(convert), .keys = CONVERT_OPTIONS,
+     .help = "Also make the compiler's profile, and publish it beside the recording"},
+    {SECTION(collect), .help = "Logs, diagnostics and measurements to take along"},
+    {0},
+};
+
+static void unbind(Plan *plan)
+{
+    options_clear(PLAN_OPTIONS, plan);
+    g_clear_pointer(&plan->setup, g_ptr_array_unref);
+    g_clear_pointer(&plan->benchmarks, g_ptr_array_unref);
+    g_clear_pointer(&plan->teardown, g_ptr_array_unref);
+    g_clear_pointer(&plan->collect, g_ptr_array_unref);
+    record_settings_clear(&plan->record);
+    publishing_clear(&plan->publish);
+    options_clear(CONVERT_OPTIONS, &plan->convert);
+    *plan = (Plan){.document = plan->document, .variables = plan->variables, .path = plan->path};
+}
+
+/* Before anything else, since a later format's keys would only be called unknown. */
+static bool check_format(const Node *root, GError **error)
+{
+    const Node *node = node_get(root, "format");
+    int64_t format = PLAN_FORMAT;
+    if (root->kind == NODE_NULL)
+        return node_fail(root, error, "the plan is empty; it needs at least benchmarks");
+    if (node && node->text && parse_count(node->text, &format, NULL) && format != PLAN_FORMAT)
+        return node_fail(node, error, "this dutprof reads plans of format %d, not %s", PLAN_FORMAT,
+                         node->text);
+    return node_expect(root, NODE_MAP, "a plan", error);
+}
+
+static bool read_top_level(Plan *plan, const Expander *expander, GError **error)
+{
+    const Node *root = document_root(plan->document);
+    options_init(PLAN_OPTIONS, plan);
+    if (!options_read(PLAN_OPTIONS, plan, root, "the plan", expander, error))
+        return false;
+    if (!plan->name)
+        plan->name = g_strdup(variables_find(plan->variables, "plan")->value);
+    if (plan->timeout <= 0)
+        return node_fail(node_get(root, "timeout"), error, "timeout must be above 0");
+    return plan->max_log >= KIB ||
+           node_fail(node_get(root, "max_log"), error, "max_log must be at least 1K");
+}
+
+static bool check_required_values(const Plan *plan, GError **error)
+{
+    Match match = MATCH_NO;
+    g_autofree char *why = NULL;
+    if (!variables_match(plan->variables, plan->nodes.require, &match, &why, error))
+        return false;
+    return match != MATCH_NO ||
+           node_fail(plan->nodes.require, error, "the plan is not for this device: %s", why);
+}
+
+static bool read_gates(Plan *plan, const Expander *expander, GError **error)
+{
+    const Node *node = plan->nodes.gates;
+    Gates *gates = &plan->gates;
+    options_init(GATE_OPTIONS, gates);
+    if (!options_read(GATE_OPTIONS, gates, node, "gates", expander, error))
+        return false;
+    if (gates->min_target_share > 0 && !plan->record.target)
+        return node_fail(node_get(node, "min_target_share"), error,
+                         "min_target_share needs record.target");
+    if (gates->max_drop < 1 && !plan_destination(plan).manifest_folder)
+        return node_fail(node_get(node, "max_drop"), error,
+                         "max_drop reads LATEST's manifest, so give publish.manifest a folder");
+    return true;
+}
+
+bool plan_bind(Plan *plan, GError **error)
+{
+    Expander expander = variables_expander(plan->variables);
+    unbind(plan);
+    options_init(CONVERT_OPTIONS, &plan->convert);
+    return variables_settle(plan->variables, error) && read_top_level(plan, &expander, error) &&
+           check_required_values(plan, error) &&
+           record_settings_read(&plan->record, plan->nodes.record, &expander, error) &&
+           plan_read_steps(plan, error) && plan_read_publishing(plan, error) &&
+           read_gates(plan, &expander, error) && plan_read_collect(plan, error) &&
+           options_read(CONVERT_OPTIONS, &plan->convert, plan->nodes.convert, "convert", &expander,
+                        error);
+}
+
+Plan *plan_open(const char *path, const PlanInputs *inputs, GError **error)
+{
+    g_autoptr(Plan) plan = g_new0(Plan, 1);
+    plan->path = g_strdup(path);
+    plan->variables = variables_new();
+    plan->document = document_open(path, error);
+    if (!plan->document || !check_format(document_root(plan->document), error) ||
+        !plan_read_variables(plan, inputs, error) || !plan_bind(plan, error))
+        return NULL;
+    return g_steal_pointer(&plan);
+}
+
+void plan_free(Plan *plan)
+{
+    unbind(plan);
+    variables_free(plan->variables);
+    g_clear_pointer(&plan->document, document_free);
+    g_free(plan->path);
+    g_free(plan);
+}

@@ -1,0 +1,5 @@
+#include "profilers/collector.h"
+
+const Collector *const COLLECTORS[] = {
+    NULL,
+};
