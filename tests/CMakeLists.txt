@@ -19,3 +19,11 @@ if(DUTPROF_FUZZ)
     add_dependencies(fuzzers ${name})
   endforeach()
 endif()
+
+# Parts of the test lab, which stay clear of the sanitizers.
+add_executable(spin lab/spin.c)
+add_library(pause_at MODULE lab/pause_at.c)
+foreach(target spin pause_at)
+  set_target_properties(${target} PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-Werror"
+                                             LINK_OPTIONS LINKER:--build-id)
+endforeach()

@@ -40,11 +40,7 @@ static bool forward_input(Device *device, Process *process, const Context *ctx, 
     while (!process_is_done(process)) {
         if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) <= 0) {
             /* Briefly, since input may come meanwhile. */
-            Context moment = context_within(ctx, 0.005);
-            g_autoptr(GError) cause = NULL;
-            if (!device_poll(device, &moment, &cause) && !error_is(cause, ERROR_TIMEOUT))
-                return fail_with(error, &cause);
-            if (!context_check(ctx, error))
+            if (!context_check(ctx, error) || !device_poll_for(device, 5, error))
                 return false;
             continue;
         }

@@ -1,6 +1,8 @@
 import pytest
 
 from lab.link import Link
+from lab.minio import Minio
+from lab.night import Night
 from lab.sshd import Dropbear, Sshd
 
 
@@ -25,3 +27,14 @@ def any_server(request):
 def link(sshd):
     with Link(sshd) as relay:
         yield relay
+
+
+@pytest.fixture(scope="session")
+def shared_minio(tmp_path_factory):
+    with Minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def night(tmp_path, sshd):
+    return Night(tmp_path / "night", sshd)

@@ -1,0 +1,1 @@
+dutprof_library(run LINKS plan)

@@ -1,0 +1,130 @@
+#include "harness/run/mirror.h"
+
+#include "profilers/perf/perf_file.h"
+#include "remote/core/files.h"
+#include "remote/core/units.h"
+#include "remote/device/transfer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+/* A crash costs at most this much of the transfer. */
+static const int64_t CHECKPOINT_EVERY = 32 * MIB;
+
+/* Holds the head of all but the largest machines' recordings. */
+static const int64_t USUAL_HEAD = 64 * KIB;
+
+struct Mirror {
+    char *path;
+    int fd;
+    Journal *journal;
+    int64_t size, checkpoint;
+    int64_t size_at_end; /* of the copy when perf was known to have ended; -1 before */
+    int64_t stride;
+};
+
+Mirror *mirror_open(const char *path, Journal *journal, GError **error)
+{
+    int64_t vouched = json_get_count(journal_last(journal, "pulled"), "size");
+    int64_t size = file_size(path) >= vouched ? vouched : 0;
+    g_autoptr(Mirror) mirror = g_new(Mirror, 1);
+    *mirror = (Mirror){.path = g_strdup(path),
+                       .fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
+                       .journal = journal,
+                       .size = size,
+                       .checkpoint = size,
+                       .size_at_end = -1,
+                       .stride = 8 * MIB};
+    if (mirror->fd >= 0 && ftruncate(mirror->fd, size) == 0)
+        return g_steal_pointer(&mirror);
+    error_set_errno(error, "cannot write %s", path);
+    return NULL;
+}
+
+void mirror_free(Mirror *mirror)
+{
+    if (mirror->fd >= 0)
+        close(mirror->fd);
+    g_free(mirror->path);
+    g_free(mirror);
+}
+
+int64_t mirror_size(const Mirror *mirror)
+{
+    return mirror->size;
+}
+
+static bool pull(Mirror *mirror, Device *device, FileRange *range, const Context *ctx,
+                 GError **error)
+{
+    g_autoptr(Sink) sink = fd_sink_new(mirror->fd, mirror->path);
+    range->sink = sink;
+    lseek(mirror->fd, range->offset, SEEK_SET);
+    bool done = device_read_range(device, range, ctx, error);
+    range->sink = NULL;
+    return done;
+}
+
+static bool sync_copy(Mirror *mirror, GError **error)
+{
+    return fdatasync(mirror->fd) == 0 || errno == EINVAL ||
+           fail_errno(error, "cannot write %s", mirror->path);
+}
+
+bool mirror_advance(Mirror *mirror, Device *device, const char *remote, int64_t size,
+                    const Progress *progress, const Context *ctx, GError **error)
+{
+    FileRange range = {.path = remote,
+                       .offset = mirror->size,
+                       .end = MIN(size, mirror->size + mirror->stride),
+                       .progress = progress};
+    double began = clock_now();
+    bool done = pull(mirror, device, &range, ctx, error);
+    double seconds = clock_now() - began;
+    mirror->size = range.offset;
+    if (seconds > 1.5)
+        mirror->stride = MAX(mirror->stride / 2, 2 * MIB);
+    else if (seconds < 0.75 && range.end < size)
+        mirror->stride *= 2;
+
+    /* Writing back as we go leaves little for the syncs. */
+    sync_file_range(mirror->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (!done || mirror->size - mirror->checkpoint < CHECKPOINT_EVERY)
+        return done;
+    mirror->checkpoint = mirror->size;
+    return sync_copy(mirror, error) &&
+           journal_add(mirror->journal, "pulled",
+                       json_pack("{s:I}", "size", (json_int_t)mirror->size), error);
+}
+
+void mirror_note_end(Mirror *mirror)
+{
+    if (mirror->size_at_end < 0)
+        mirror->size_at_end = mirror->size;
+}
+
+static bool pull_again(Mirror *mirror, Device *device, const char *remote, int64_t from, int64_t to,
+                       const Context *ctx, GError **error)
+{
+    FileRange range = {.path = remote, .offset = from, .end = MIN(to, mirror->size_at_end)};
+    return pull(mirror, device, &range, ctx, error);
+}
+
+bool mirror_complete(Mirror *mirror, Device *device, const char *remote, int64_t size,
+                     const Context *ctx, GError **error)
+{
+    if (ftruncate(mirror->fd, size) != 0)
+        return fail_errno(error, "cannot write %s", mirror->path);
+    mirror->size_at_end = MIN(mirror->size_at_end, size);
+    int64_t start = 0;
+    int64_t end = 0;
+    if (!pull_again(mirror, device, remote, 0, USUAL_HEAD, ctx, error))
+        return false;
+    /* What is no perf.data, or an unfinished one, is for its reader to name. */
+    if (perf_file_data_range(mirror->path, &start, &end, NULL) &&
+        (!pull_again(mirror, device, remote, USUAL_HEAD, start, ctx, error) ||
+         (end > start && !pull_again(mirror, device, remote, end, size, ctx, error))))
+        return false;
+    file_sync_entry(mirror->path);
+    return sync_copy(mirror, error);
+}

@@ -1,0 +1,14 @@
+/* What the current take came to, from the journal alone: for the manifest and the reports. */
+#pragma once
+
+#include "harness/run/journal.h"
+
+/* Each has `benchmark`, `attempt`, `outcome`, `status`, `started_at`, `seconds`, `samples`, `cut`.
+ */
+json_t *results_attempts(const Journal *journal);
+
+/*
+ * The keys of a manifest that tell of the run: `plan`, `version`, `device`, `perf`, `target`,
+ * `benchmarks`, `attempts`, `recording`, `profile` and `gates`. What is not known yet is null.
+ */
+json_t *results_describe(const Journal *journal);
