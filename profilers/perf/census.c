@@ -67,6 +67,8 @@ static bool add_change(Census *census, const Record *record, GError **error)
     Change change;
     if (!change_from_record(&change, record, census->binaries))
         return fail_short(record, error);
+    if (change.kind == CHANGE_NOTHING)
+        return true;
     if (change.kind == CHANGE_MAP_KERNEL && !census->kernel_anchor)
         census->kernel_anchor = g_strdup(change_kernel_anchor(record));
     change.time = event_list_time_of(census->events, record);

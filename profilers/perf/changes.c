@@ -3,6 +3,7 @@
 enum {
     MISC_COMM_EXEC = 1 << 13,
     MISC_FORK_MADE_UP = 1 << 13, /* by perf, for a process that ran before it started */
+    MISC_MMAP_DATA = 1 << 13,
     MISC_MMAP_BUILD_ID = 1 << 14,
     KSYMBOL_REMOVED = 1 << 0,
 };
@@ -42,6 +43,8 @@ static bool decode_mmap(Change *change, const Record *record, BinaryTable *binar
     MmapRecord mmap;
     if (!read_mmap(record, &mmap))
         return false;
+    if (record->misc & MISC_MMAP_DATA) /* no code runs there until another record says so */
+        return true;
     change->pid = mmap.pid;
     change->mapping = (Mapping){mmap.start, end_of(mmap.start, mmap.size), mmap.offset, NULL};
     if ((record->misc & MODE_MASK) != MODE_KERNEL) {
