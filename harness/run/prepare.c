@@ -141,6 +141,9 @@ static bool check_destination(DeviceRun *run, const Context *ctx, GError **error
     Destination destination = plan_destination(run->plan);
     if (run->plan->publish.latest && !destination.latest_name)
         log_warning("there will be no LATEST, since the name has no {version}");
+    if (run->settings->claim_destination &&
+        !run->settings->claim_destination(&destination, ctx, error))
+        return false;
     return destination_check_access(&destination, ctx, error) &&
            journal_add(run->journal, "ready", NULL, error);
 }

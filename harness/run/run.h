@@ -10,6 +10,8 @@ typedef struct {
     double lease_wait, lease_ttl;
     int64_t threads;
     bool keep;
+    /* May refuse where the run would publish, once that is known and before setup. May be NULL. */
+    bool (*claim_destination)(const Destination *destination, const Context *ctx, GError **error);
 } RunSettings;
 
 typedef struct DeviceRun DeviceRun;
