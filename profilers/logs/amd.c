@@ -186,11 +186,16 @@ static bool tells_of_fault(Slice message)
            slice_find(message, "borting with error");
 }
 
-void amd_parse_message(Record *record)
+static void read_message(Record *record, bool may_be_fault)
 {
     record->duration = -1;
     record->is_fault = (record->kind == RECORD_NONE || !read_call_or_return(record)) &&
-                       tells_of_fault(record->message);
+                       may_be_fault && tells_of_fault(record->message);
+}
+
+void amd_parse_message(Record *record)
+{
+    read_message(record, true);
 }
 
 void amd_parse(Slice line, int64_t file_pid, Record *record)
@@ -206,5 +211,6 @@ void amd_parse(Slice line, int64_t file_pid, Record *record)
     record->kind = has_header || has_tag ? RECORD_NOTE : RECORD_NONE;
     if (has_header && record->who.pid < 0)
         record->who.pid = file_pid;
-    amd_parse_message(record);
+    /* Faults have level 0, and searching all the chatter for them takes a twentieth of the time. */
+    read_message(record, !has_header || !(slice_starts(line, ":3:") || slice_starts(line, ":4:")));
 }

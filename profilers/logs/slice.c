@@ -1,5 +1,13 @@
 #include "profilers/logs/slice.h"
 
+/* clang-format off */
+const uint8_t WORD_CHARS[256] = {
+    ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10,
+    ['A'] = 11, 12, 13, 14, 15, 16, ['G' ... 'Z'] = 17,
+    ['a'] = 11, 12, 13, 14, 15, 16, ['g' ... 'z'] = 17, ['_'] = 17,
+};
+/* clang-format on */
+
 static bool is_colour_parameter(char c)
 {
     return char_is_digit(c) || c == ';';

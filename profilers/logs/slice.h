@@ -67,9 +67,13 @@ static inline Slice slice_take_while(Slice *text, bool (*belongs)(char c))
     return run;
 }
 
+/* 1 to 16 for the hex digits, 17 for other letters and _, else 0. Comparisons cost twice as much.
+ */
+extern const uint8_t WORD_CHARS[256];
+
 static inline bool char_is_digit(char c)
 {
-    return c >= '0' && c <= '9';
+    return (unsigned)(c - '0') < 10;
 }
 
 static inline bool char_is_space(char c)
@@ -84,7 +88,7 @@ static inline bool char_is_visible(char c)
 
 static inline bool char_is_word(char c)
 {
-    return g_ascii_isalnum(c) || c == '_';
+    return WORD_CHARS[(guchar)c] != 0;
 }
 
 static inline bool slice_take_spaces(Slice *text)
@@ -97,8 +101,8 @@ static inline bool slice_take_number(Slice *text, int64_t *number)
 {
     const char *at = text->at;
     uint64_t value = 0;
-    for (; at != text->end && char_is_digit(*at); at++)
-        value = value * 10 + (uint64_t)(*at - '0');
+    for (uint64_t digit; at != text->end && (digit = (guchar)*at - (uint64_t)'0') < 10; at++)
+        value = value * 10 + digit;
     if (at == text->at || at - text->at > 18)
         return false;
     *number = (int64_t)value;
@@ -111,8 +115,8 @@ static inline bool slice_take_hex(Slice *text, uint64_t *number)
 {
     const char *at = text->at;
     uint64_t value = 0;
-    for (; at != text->end && g_ascii_isxdigit(*at); at++)
-        value = value << 4 | (uint64_t)((*at & 15) + 9 * (*at >> 6));
+    for (uint64_t digit; at != text->end && (digit = WORD_CHARS[(guchar)*at] - 1ULL) < 16; at++)
+        value = value << 4 | digit;
     if (at == text->at || at - text->at > 16)
         return false;
     *number = value;

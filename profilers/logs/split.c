@@ -163,7 +163,7 @@ static bool study_line(Split *split, const Line *line, Record *record, GError **
 static bool take_line(void *data, const Line *line, GError **error)
 {
     Split *split = data;
-    Slice head = {0}, rest = line->text;
+    Slice head = slice_of(""), rest = line->text;
     if (line->starts) {
         Record record;
         if (!study_line(split, line, &record, error))
@@ -175,10 +175,7 @@ static bool take_line(void *data, const Line *line, GError **error)
             rest = slice_trim_end(rest);
         }
     }
-    guint index = split->target->index;
-    return thread_files_append(split->files, index, head, error) &&
-           thread_files_append(split->files, index, rest, error) &&
-           (!line->ends || thread_files_append(split->files, index, slice_of("\n"), error));
+    return thread_files_append(split->files, split->target->index, head, rest, line->ends, error);
 }
 
 /* dethreader.py's names, with the source in front only where the ids do not tell files apart. */

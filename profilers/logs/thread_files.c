@@ -1,5 +1,6 @@
 #include "profilers/logs/thread_files.h"
 
+#include "profilers/logs/write_behind.h"
 #include "remote/core/files.h"
 
 #include <fcntl.h>
@@ -8,7 +9,7 @@
 
 enum {
     SMALLEST_BUFFER = 512,
-    LARGEST_BUFFER = 64 * 1024,
+    LARGEST_BUFFER = WRITE_BEHIND_SIZE,
     ALL_BUFFERS = 16 << 20,
     MOST_DESCRIPTORS = 256,
 };
@@ -24,6 +25,7 @@ struct ThreadFiles {
     char *folder;
     char *scratch; /* NULL until the first write */
     GArray *files;
+    WriteBehind *writer;
     size_t buffered;   /* the capacity of all buffers */
     int may_stay_open; /* how many more; the other files are opened for each write */
 };
@@ -36,6 +38,7 @@ ThreadFiles *thread_files_new(const char *folder)
     *files = (ThreadFiles){.folder = g_strdup(folder),
                            .files = g_array_new(FALSE, TRUE, sizeof(File)),
                            .may_stay_open = (int)MIN(limit.rlim_cur / 3, MOST_DESCRIPTORS)};
+    files->writer = write_behind_new(files->folder);
     return files;
 }
 
@@ -87,6 +90,8 @@ static bool write_out(ThreadFiles *files, guint index, GError **error)
 
 bool thread_files_flush(ThreadFiles *files, GError **error)
 {
+    if (!write_behind_wait(files->writer, error))
+        return false;
     for (guint i = 0; i < files->files->len; i++) {
         File *file = file_at(files, i);
         if (!write_out(files, i, error) || !close_file(files, file, error))
@@ -102,6 +107,10 @@ bool thread_files_flush(ThreadFiles *files, GError **error)
 static bool make_room(ThreadFiles *files, guint index, GError **error)
 {
     File *file = file_at(files, index);
+    if (file->capacity == LARGEST_BUFFER && file->is_open) {
+        file->size = 0;
+        return write_behind_swap(files->writer, file->fd, &file->buffer, error);
+    }
     if (file->capacity == LARGEST_BUFFER)
         return write_out(files, index, error);
     if (files->buffered >= ALL_BUFFERS && !thread_files_flush(files, error))
@@ -113,10 +122,8 @@ static bool make_room(ThreadFiles *files, guint index, GError **error)
     return true;
 }
 
-bool thread_files_append(ThreadFiles *files, guint index, Slice text, GError **error)
+static bool append(ThreadFiles *files, guint index, Slice text, GError **error)
 {
-    if (index >= files->files->len)
-        g_array_set_size(files->files, index + 1);
     File *file = file_at(files, index);
     while (!slice_is_empty(text)) {
         if (file->size == file->capacity && !make_room(files, index, error))
@@ -129,6 +136,22 @@ bool thread_files_append(ThreadFiles *files, guint index, Slice text, GError **e
     return true;
 }
 
+bool thread_files_append(ThreadFiles *files, guint index, Slice head, Slice rest, bool ends_line,
+                         GError **error)
+{
+    if (index >= files->files->len)
+        g_array_set_size(files->files, index + 1);
+    File *file = file_at(files, index);
+    if (file->capacity - file->size <= slice_size(head) + slice_size(rest))
+        return append(files, index, head, error) && append(files, index, rest, error) &&
+               append(files, index, slice_of(ends_line ? "\n" : ""), error);
+    char *end = mempcpy(file->buffer + file->size, head.at, slice_size(head));
+    end = mempcpy(end, rest.at, slice_size(rest));
+    *end = '\n';
+    file->size = (size_t)(end - file->buffer) + ends_line;
+    return true;
+}
+
 bool thread_files_keep(ThreadFiles *files, guint index, const char *path, GError **error)
 {
     g_autofree char *from = g_strdup_printf("%s/%u", files->scratch, index);
@@ -137,6 +160,7 @@ bool thread_files_keep(ThreadFiles *files, guint index, const char *path, GError
 
 void thread_files_free(ThreadFiles *files)
 {
+    write_behind_free(files->writer);
     for (guint i = 0; i < files->files->len; i++) {
         close_file(files, file_at(files, i), NULL);
         g_free(file_at(files, i)->buffer);

@@ -9,8 +9,9 @@ typedef struct ThreadFiles ThreadFiles;
 /* Until they are kept, the files lie in a hidden folder within `folder`. */
 ThreadFiles *thread_files_new(const char *folder);
 
-/* Files are numbered by the caller, from 0. */
-bool thread_files_append(ThreadFiles *files, guint index, Slice text, GError **error);
+/* Adds the two parts of a line, neither of them NULL. Files are numbered by the caller, from 0. */
+bool thread_files_append(ThreadFiles *files, guint index, Slice head, Slice rest, bool ends_line,
+                         GError **error);
 
 /* Writes out what is buffered, and closes everything. */
 bool thread_files_flush(ThreadFiles *files, GError **error);

@@ -289,9 +289,10 @@ def test_an_interrupt_leaves_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_failed_write_leaves_nothing(tmp_path):
-    dutprof("logs", "split", "-", "-o", tmp_path, input=amd(1, "text") * 100, status=3,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+@pytest.mark.parametrize("lines, limit", [(100, 1000), (5000, 100_000), (60_000, 100_000)])
+def test_a_failed_write_leaves_nothing(tmp_path, lines, limit):
+    dutprof("logs", "split", "-", "-o", tmp_path, input=amd(1, "text") * lines, status=3,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
     assert not list(tmp_path.iterdir())
 
 
