@@ -17,17 +17,25 @@ typedef struct {
     int64_t host_count, memory_count;
 } SavuReader;
 
-static Slice without_prefix(Slice line)
+/* Without a launcher's prefix, a terminal's colours or a web page's no-break spaces. */
+static Slice plain_text(Slice line, GString **copy)
 {
     Prefix prefix;
     prefix_take(&line, &prefix);
-    return line;
+    if (!slice_find(line, "\033") && !slice_find(line, "\u00a0"))
+        return line;
+    *copy = g_string_new(NULL);
+    while (!slice_is_empty(line))
+        if (!slice_take_colour(&line))
+            g_string_append_c(*copy, (char)(slice_take(&line, "\u00a0") ? ' ' : *line.at++));
+    return (Slice){(*copy)->str, (*copy)->str + (*copy)->len};
 }
 
 static bool recognises(Slice line)
 {
     Entry entry;
-    return savu_parse(without_prefix(line), &entry);
+    g_autoptr(GString) copy = NULL;
+    return savu_parse(plain_text(line, &copy), &entry);
 }
 
 static void *start(const ReaderSetup *setup)
@@ -57,7 +65,8 @@ static void add_memory(Row *row, const SavuMemory *memory)
 static bool take_line(void *data, const Line *line, GError **error)
 {
     SavuReader *reader = data;
-    Slice text = without_prefix(line->text), host;
+    g_autoptr(GString) copy = NULL;
+    Slice text = plain_text(line->text, &copy), host;
     Entry entry;
     SavuMemory memory;
     if (!savu_parse(text, &entry)) {

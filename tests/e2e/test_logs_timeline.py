@@ -140,6 +140,11 @@ def test_files_from_windows(draw, log, encoding):
     assert draw(log.read_text().replace("\n", "\r\n").encode(encoding)) == draw(log)
 
 
+@pytest.mark.parametrize("old, new", [(" ", "\u00a0"), ("DEBUG", "\033[1;34mDEBUG\033[0m")])
+def test_text_from_a_web_page_or_a_terminal(draw, old, new):
+    assert outline(draw((SAVU / "mpi_verbose.log").read_text().replace(old, new))) == two_ranks()
+
+
 def test_a_path_on_a_device(sshd, tmp_path):
     result = dutprof_json("logs", "timeline", SAVU / "mpi_verbose.log", *sshd.flags, cwd=tmp_path)
     assert outline(result) == two_ranks() and (tmp_path / "mpi_verbose.log.html").exists()
