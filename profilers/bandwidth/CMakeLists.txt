@@ -1,0 +1,1 @@
+dutprof_library(bandwidth LINKS device page m)
