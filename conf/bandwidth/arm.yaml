@@ -34,13 +34,16 @@ platforms:
   - name: Arm Neoverse with CMN
     cpus: 0x0000000041.fd(0c|40|49|4f).
     source: >-
-      drivers/perf/arm-cmn.c; the formula from aws/aws-graviton-getting-started's perfrunbook;
+      drivers/perf/arm-cmn.c; 64 bytes a request from aws/aws-graviton-getting-started's perfrunbook;
       tools/perf/pmu-events/arch/arm64 (LL_CACHE_MISS_RD, MEM_ACCESS_WR)
     controllers:
-      - pmu: arm_cmn(_\d+)?
+      - &mesh
+        pmu: arm_cmn(_\d+)?
         dram_total: [hnf_mc_reqs, hnf_mc_retries * -64]
         limit: 2000000
         note: the mesh's requests to memory, less retries, are an approximate measure
+      # A CMN-700 may have HN-S nodes instead, as in Graviton4.
+      - {<<: *mesh, dram_total: [hns_mc_reqs_local_all, hns_mc_retries_local * -64]}
     tasks: [*neoverse]
 
 names:
@@ -49,5 +52,6 @@ names:
   - {match: hif_rd, counts: dram_read}
   - {match: hif_wr|hif_rmw, counts: dram_write}
   - {match: hnf_mc_reqs, minus: hnf_mc_retries, counts: dram_total}
+  - {match: hns_mc_reqs_local_all, minus: hns_mc_retries_local, counts: dram_total}
   - {match: ll_cache_miss_rd, counts: dram_read, task: true}
   - {match: mem_access_wr, counts: stores, task: true}

@@ -1,1 +1,1 @@
-dutprof_library(bandwidth LINKS device page m)
+dutprof_library(bandwidth LINKS device logs page m)

@@ -280,10 +280,8 @@ static bool write_bytes(Sink *sink, const void *bytes, size_t size, GError **err
         const char *newline = memchr(next, '\n', (size_t)(end - next));
         size_t length = (size_t)((newline ? newline : end) - next);
         if (memchr(next, '\0', length))
-            return fail(
-                error, ERROR_INVALID,
-                "%s is not the text that perf stat prints; if it is UTF-16, save it as UTF-8",
-                reader->reading.source);
+            return fail(error, ERROR_INVALID, "%s is not the text that perf stat prints",
+                        reader->reading.source);
         /* No row is this long; the workload's own output may be. */
         g_string_append_len(reader->line, next,
                             (gssize)MIN(length, LONGEST_LINE - reader->line->len));

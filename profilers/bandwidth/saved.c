@@ -1,6 +1,7 @@
 #include "profilers/bandwidth/saved.h"
 
 #include "profilers/bandwidth/reader.h"
+#include "profilers/logs/encoding.h"
 #include "remote/stream/decompress.h"
 
 #include <string.h>
@@ -30,22 +31,25 @@ static void report_frame(Saved *saved, const BwFrame *frame)
     bw_report_add(saved->report, bw_interval_new(frame, &(BwPart){frame, 1}, 1, &saved->choice));
 }
 
-/* Reports the frames that were held back. A short second one may just be the last. */
-static void release_held(Saved *saved, bool more_follow)
+static void release_held(Saved *saved)
 {
-    for (guint i = 0; i < saved->frames->len; i++) {
-        const BwFrame *frame = saved->frames->pdata[i];
-        const BwFrame *next = i == 0 && saved->frames->len > 1 ? saved->frames->pdata[1] : NULL;
-        double seconds = frame->end - frame->start, usual = next ? next->end - next->start : 0;
-        if (next && frame->is_stamped && more_follow && seconds > LONGEST_FIRST_INTERVAL * usual)
-            bw_warn(&saved->report->warnings, NULL,
-                    "the file begins in the middle of a capture, so the interval that ends at "
-                    "%.1f s is left out: its length is unknown",
-                    frame->end);
-        else
-            report_frame(saved, frame);
-    }
+    for (guint i = 0; i < saved->frames->len; i++)
+        report_frame(saved, saved->frames->pdata[i]);
     g_ptr_array_set_size(saved->frames, 0);
+}
+
+/* Called once there is a third frame, since a short second one might just be the last. */
+static void drop_first_of_excerpt(Saved *saved)
+{
+    const BwFrame *first = saved->frames->pdata[0], *second = saved->frames->pdata[1];
+    if (!first->is_stamped ||
+        first->end - first->start <= LONGEST_FIRST_INTERVAL * (second->end - second->start))
+        return;
+    bw_warn(&saved->report->warnings, NULL,
+            "the file begins in the middle of a capture, so the interval that ends at %.1f s is "
+            "left out: its length is unknown",
+            first->end);
+    g_ptr_array_remove_index(saved->frames, 0);
 }
 
 static void take_timed_frame(void *data, BwFrame *taken)
@@ -58,7 +62,9 @@ static void take_timed_frame(void *data, BwFrame *taken)
         g_ptr_array_add(saved->frames, g_steal_pointer(&frame));
         return;
     }
-    release_held(saved, true);
+    if (saved->count == 3)
+        drop_first_of_excerpt(saved);
+    release_held(saved);
     report_frame(saved, frame);
 }
 
@@ -78,7 +84,7 @@ static bool read_file(Saved *saved, const char *path, void (*on_frame)(void *, B
                          .on_frame = on_frame,
                          .data = saved};
     Sink *reader = bw_reader_new(&reading);
-    g_autoptr(Sink) input = decompress_sink_new(reader);
+    g_autoptr(Sink) input = decompress_sink_new(encoding_sink_new(reader));
     if (!sink_write_file(input, path, saved->ctx, error) || !sink_finish(input, error))
         return false;
     if (others)
@@ -90,7 +96,7 @@ static bool read_capture(Saved *saved, const char *path, GError **error)
 {
     g_autofree char *others = NULL;
     bool done = read_file(saved, path, take_timed_frame, &others, error);
-    release_held(saved, false);
+    release_held(saved);
     if (!done || saved->count)
         return done;
     if (json_array_size(saved->report->warnings.texts))

@@ -88,9 +88,13 @@ PLATFORMS = {
     "Yitian 710": ("0x00000000410fd490", {"ali_drw_21000": split([2], [1, 3]), **NEOVERSE}),
     "Neoverse with CMN": ("0x413fd0c1", {
         "arm_cmn_0": {"dram_total": [0xd, 0xc]}, "armv8_pmuv3_0": {"dram_read": [0x37]}}),
+    "Neoverse with CMN, second view": ("0x410fd4f1", {"arm_cmn_1": {"dram_total": [0xd, 0xc]}}),
 }
 
-CMN_ALIASES = {"hnf_mc_reqs": "event=0xd", "hnf_mc_retries": "event=0xc"}
+ALIASES = {
+    "arm_cmn_0": {"hnf_mc_reqs": "event=0xd", "hnf_mc_retries": "event=0xc"},
+    "arm_cmn_1": {"hns_mc_reqs_local_all": "event=0xd", "hns_mc_retries_local": "event=0xc"},
+}
 SHORT = ["-t", "0.1", "-i", "0.1"]
 
 
@@ -102,8 +106,7 @@ def build(root, cpu, pmus):
     sysfs = FakeSysfs(root)
     fields = ARM if cpu.startswith("0x") else AMD if "AMD" in cpu else INTEL
     for pmu in pmus:
-        sysfs.add(pmu, AMD_UMC if "umc" in pmu else fields, is_core(pmu),
-                  CMN_ALIASES if "cmn" in pmu else {})
+        sysfs.add(pmu, AMD_UMC if "umc" in pmu else fields, is_core(pmu), ALIASES.get(pmu, {}))
     return sysfs
 
 

@@ -103,7 +103,8 @@ def test_nothing_is_counted_twice():
 
 
 def test_parts_are_added_and_retries_subtracted():
-    assert rates(read(at(1, "16384 unc_m_cas_count_sch0.rd", "16384 unc_m_cas_count_sch1.rd"))) == [2]
+    subchannels = at(1, "16384 unc_m_cas_count_sch0.rd", "16384 unc_m_cas_count_sch1.rd")
+    assert rates(read(subchannels)) == [2]
     assert rates(read(at(1, *["16384 UNC_M_CAS_COUNT.RD"] * 3))) == [3]
     report = read(at(1, "49152 arm_cmn_0/hnf_mc_reqs/", "16384 arm_cmn_0/hnf_mc_retries/"))
     assert (rates(report), rates(report, "dram_total")) == ([None], [2])
@@ -128,9 +129,9 @@ def test_an_excerpt_and_an_appended_run():
     assert [interval["time"] for interval in read(run(1, 2, 1, 1.5))["intervals"]] == [1, 2, 3, 3.5]
 
 
-def test_compressed_files_and_elapsed(tmp_path):
+def test_compressed_utf_16_and_elapsed(tmp_path):
     path = tmp_path / "stat.csv.gz"
-    path.write_bytes(gzip.compress(b"65536,,umc_cas_cmd.rd,8000000000,100.00,,\n"))
+    path.write_bytes(gzip.compress("65536,,umc_cas_cmd.rd,8000,100.00,,\r\n".encode("utf-16")))
     assert "--elapsed" in dutprof("bandwidth", "--from", path, status=1).stderr
     assert rates(dutprof_json("bandwidth", "--from", path, "--elapsed", "2")) == [2]
 
@@ -153,7 +154,8 @@ def test_files_without_figures_fail(text, message):
 def write_logs(folder, reads="3.276.800"):
     """As the original's perfs wrote them in Germany, each with its own elapsed time."""
     logs = {
-        "unc": (2, [f"{reads}      UNC_M_RPQ_INSERTS_IMC_0", f"{reads}      UNC_M_RPQ_INSERTS_IMC_1",
+        "unc": (2, [f"{reads}      UNC_M_RPQ_INSERTS_IMC_0",
+                    f"{reads}      UNC_M_RPQ_INSERTS_IMC_1",
                     "1.638.400      UNC_M_WPQ_INSERTS_IMC_0     (66,67%)"]),
         "system": (4, ["4.000.000      MEM_INST_RETIRED.ALL_STORES"]),
         "task": (1, ["Web Content-41    819.200      OCR_READ_DRAM",
@@ -192,7 +194,8 @@ def test_the_chart(tmp_path):
     page = tmp_path / "chart.html"
     with Browser() as browser:
         dutprof("bandwidth", "--from", "-", "--html", page, input="".join(
-            at(time, f"{16384 * time} umc_cas_cmd.rd", "8192 umc_cas_cmd.wr") for time in (1, 2, 3)))
+            at(time, f"{16384 * time} umc_cas_cmd.rd", "8192 umc_cas_cmd.wr")
+            for time in (1, 2, 3)))
         browser.open(page, theme="dark")
         assert len(browser.find_all("path.trace")) == 2
         browser.hover(".bandwidth-chart svg")

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# The job. One perf counts the system into the file `system`, and another the threads into `tasks`.
+# The job. One perf counts the system into system.rows, and another the threads into tasks.rows.
 # They end after $count intervals (0 for never), after $seconds (0 likewise), with the last of
 # $pids, or on SIGTERM. The job then waits for SIGTERM. If nobody has read the files for $patience
 # seconds, the host is gone, so it ends and removes $scratch.
@@ -117,7 +117,7 @@ pass_task_rows() {
 
 if [ -n "$task_events" ]; then (
     trap '' TERM
-    run_perf tasks --per-thread -e "$task_events" "$@" | pass_task_rows >>tasks
+    run_perf tasks --per-thread -e "$task_events" "$@" | pass_task_rows >>tasks.rows
     : >tasks.done
 ) &
 else
@@ -128,7 +128,7 @@ fi
     await_tasks
     [ "$seconds" = 0 ] || (trap - TERM && sleep "$seconds" && end_perf system) &
     if [ "$count" = 0 ]; then set --; else set -- --interval-count "$count"; fi
-    run_perf system -a -e "$system_events" "$@" | pass_system_rows >>system
+    run_perf system -a -e "$system_events" "$@" | pass_system_rows >>system.rows
     end_perf tasks
     : >system.done
 ) &
