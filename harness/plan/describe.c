@@ -102,7 +102,7 @@ char *plan_describe_for_people(const Plan *plan)
     g_string_append(out, "Record      perf record");
     if (record->preset)
         g_string_append_printf(out, " (preset %s)", record->preset);
-    g_string_append_printf(out, " %s\n", args ? args : "");
+    g_string_append_printf(out, "%s%s\n", args ? " " : "", args ? args : "");
     show_steps(out, "Benchmarks", plan->benchmarks);
     g_string_append_printf(out, "Publish     %s%s\n", publish->name, suffix);
     if (publish->latest_name)

@@ -120,9 +120,8 @@ static bool choose_preset(DeviceRun *run, const Context *ctx, GError **error)
     if (!record->preset || run_noted(run, "preset"))
         return true;
     bool is_auto = text_same_name(record->preset, "auto");
-    g_autofree char *name =
-        is_auto ? preset_detect(run->device, ctx, error) : g_strdup(record->preset);
-    if (!name || !preset_apply(name, record, error))
+    g_autofree char *name = preset_choose(record, run->device, ctx, error);
+    if (!name)
         return false;
     if (is_auto && record_wants_timer(record))
         log_warning("%s has no branch-sampling hardware that perf can use, so this is timer "

@@ -69,7 +69,8 @@ static bool wind_up(DeviceRun *run, GError **error)
         return fail(error, ERROR_FAILED, "%s", json_get_text(abandoned, "cause"));
     if (!run_close_take(run, error))
         return false;
-    if (run->take.rebooted && !run_noted(run, "rebooted") &&
+    /* A setup step may need a reboot, which costs no recording. */
+    if (run->take.rebooted && run_noted(run, "recording") && !run_noted(run, "rebooted") &&
         !journal_add(run->journal, "rebooted", NULL, error))
         return false;
     if (count_reboots(run) > run->plan->record.restarts)
@@ -92,7 +93,7 @@ static bool abandon_take(DeviceRun *run, const Context *ctx, GError **cause)
         error_is(*cause, ERROR_FAILED))
         return false;
     /* In a shutdown perf dies first, so the reboot may only come to light while cleaning up. */
-    if (!spoilt && !error_is_cancellation(*cause) && run_noted(run, "recording"))
+    if (!spoilt && !error_is_cancellation(*cause) && run_noted(run, "ready"))
         spoilt = run_close_take(run, NULL) && take->rebooted;
     if (!spoilt || !context_check(ctx, NULL))
         return false;
@@ -107,7 +108,8 @@ static bool obtain_recording(DeviceRun *run, const Context *ctx, GError **error)
         if (run_noted(run, "abandoned") && !wind_up(run, error))
             return false;
         if (takes > MOST_TAKES_IN_ONE_GO)
-            return fail(error, ERROR_TEMPORARY, "the recording was spoilt %d times", takes - 1);
+            return fail(error, ERROR_ENVIRONMENT, "gave up after %d starts, the last because %s",
+                        takes - 1, json_get_text(run_noted(run, "abandoned"), "cause"));
         if (run_noted(run, "abandoned"))
             log_step("Starting over");
         if ((!run_noted(run, "take") || run_noted(run, "abandoned")) && !begin_take(run, error))

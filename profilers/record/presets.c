@@ -55,7 +55,7 @@ bool preset_check(const char *name, GError **error)
     return text_same_name(name, "auto") || read_preset(name, &preset, error);
 }
 
-char *preset_detect(Device *device, const Context *ctx, GError **error)
+static char *detect(Device *device, const Context *ctx, GError **error)
 {
     g_auto(GStrv) files = embedded_names(FOLDER, ".yaml");
     g_autoptr(GStrvBuilder) pairs = g_strv_builder_new();
@@ -101,4 +101,11 @@ bool preset_apply(const char *name, RecordSettings *settings, GError **error)
     if (!settings->inject)
         settings->inject = g_steal_pointer(&preset.inject);
     return true;
+}
+
+char *preset_choose(RecordSettings *settings, Device *device, const Context *ctx, GError **error)
+{
+    g_autofree char *name = text_same_name(settings->preset, "auto") ? detect(device, ctx, error)
+                                                                     : g_strdup(settings->preset);
+    return name && preset_apply(name, settings, error) ? g_steal_pointer(&name) : NULL;
 }

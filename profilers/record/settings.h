@@ -40,8 +40,8 @@ bool record_wants_timer(const RecordSettings *settings);
 /* Whether `name` is auto, a built-in preset or a preset's file. */
 bool preset_check(const char *name, GError **error);
 
-/* The first built-in preset that the device can use. The caller frees the name. */
-char *preset_detect(Device *device, const Context *ctx, GError **error);
-
 /* Puts the preset's arguments before those of the settings, and fills in what they leave open. */
 bool preset_apply(const char *name, RecordSettings *settings, GError **error);
+
+/* Applies the settings' preset, or for auto the best that the device can use. Returns its name. */
+char *preset_choose(RecordSettings *settings, Device *device, const Context *ctx, GError **error);

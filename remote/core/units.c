@@ -179,6 +179,10 @@ Formatted format_duration(double seconds)
     long long whole = llround(seconds);
     if (seconds < 60)
         g_snprintf(out.text, sizeof out.text, "%.*f s", seconds < 1 ? 2 : 1, seconds);
+    else if (whole < 3600 && whole % 60 == 0)
+        g_snprintf(out.text, sizeof out.text, "%lld min", whole / 60);
+    else if (whole < 2 * 86400LL && whole % 3600 < 60 && whole >= 3600)
+        g_snprintf(out.text, sizeof out.text, "%lld h", whole / 3600);
     else if (whole < 3600)
         g_snprintf(out.text, sizeof out.text, "%lld min %lld s", whole / 60, whole % 60);
     else if (whole < 2 * 86400LL)

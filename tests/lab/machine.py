@@ -9,19 +9,25 @@ from lab.sshd import Sshd
 
 BOOT = """mount --bind "$0/boot_id" /proc/sys/kernel/random/boot_id || exit
 [ -z "$1" ] || mount -t tmpfs -o "size=$1" tmpfs "$0/tmp" || exit
+. "$0/rc" || exit
 shift; "$@"; exit"""
 
 
 class Machine(Sshd):
-    """With `disk`, its temporary folder is a file system of that size, which a reboot empties."""
+    """With `disk`, its temporary folder is a file system of that size, which a reboot empties.
 
-    def __init__(self, folder, name="dut", disk=""):
+    `rc` is shell text for each boot.
+    """
+
+    def __init__(self, folder, name="dut", disk="", rc=""):
         require(os.getuid() == 0, "root, for namespaces")
+        self.rc = rc
         super().__init__(folder, name, wrap=["unshare", "--pid", "--mount-proc", "--kill-child",
                                              "sh", "-c", BOOT, folder, disk])
 
     def start(self):
         (self.folder / "boot_id").write_text(f"{uuid.uuid4()}\n")
+        (self.folder / "rc").write_text(self.rc)
         self.tmp = self.folder / "tmp"
         super().start()
         self.tmp = Path(f"/proc/{self.process.pid}/root{self.tmp}")
