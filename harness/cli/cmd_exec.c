@@ -75,11 +75,10 @@ static void print_outcome(const Invocation *call, const Outcome *outcome)
     invocation_print_json(call, result);
 }
 
-static bool run_exec(Invocation *call, GError **error)
+static bool exec_on_device(Invocation *call, GError **error)
 {
     const ExecSettings *settings = call->settings;
-    g_autoptr(Device) device =
-        check_environment(settings->env, error) ? invocation_connect(call, error) : NULL;
+    g_autoptr(Device) device = invocation_connect(call, error);
     if (!device)
         return false;
     g_autoptr(Sink) out = call->json ? NULL : fd_sink_new(STDOUT_FILENO, "standard output");
@@ -103,16 +102,24 @@ static bool run_exec(Invocation *call, GError **error)
     return true;
 }
 
+static bool run_exec(Invocation *call, GError **error)
+{
+    const ExecSettings *settings = call->settings;
+    return check_environment(settings->env, error) &&
+           invocation_spread(call, exec_on_device, error);
+}
+
 const CliCommand CMD_EXEC = {
     .name = "exec",
     .usage = "[FLAGS] -- COMMAND [ARGUMENT...]",
-    .summary = "Run a command on a device; every argument arrives unchanged",
+    .summary = "Run a command on devices; every argument arrives unchanged",
     .example = "dutprof exec --device root@dut1 -- ls -l '/data/my files'\n"
-               "dutprof exec --device root@dut1 --shell -- 'dmesg | tail'",
+               "dutprof exec --device root@dut1 --shell -- 'dmesg | tail'\n"
+               "dutprof exec --inventory lab.yaml --select board=samus -- uptime",
     .options = OPTIONS,
     .settings_size = sizeof(ExecSettings),
     .min_args = 1,
     .max_args = ANY_NUMBER,
-    .traits = COMMAND_JSON | COMMAND_DEVICE | COMMAND_FLEET | COMMAND_WRAPS,
+    .traits = COMMAND_JSON | COMMAND_DEVICE | COMMAND_FLEET | COMMAND_WRAPS | COMMAND_LEADS,
     .run = run_exec,
 };

@@ -1,16 +1,14 @@
 #include "harness/cli/command.h"
 
+#include "harness/fleet/claims.h"
+#include "harness/fleet/run_directory.h"
 #include "harness/plan/describe.h"
-#include "harness/report/summary.h"
+#include "harness/report/reports.h"
 #include "harness/run/run.h"
-#include "remote/core/files.h"
 #include "remote/core/log.h"
-#include "remote/core/text.h"
 #include "remote/device/quote.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 typedef struct {
     RunSettings run;
@@ -39,39 +37,42 @@ static const Option OPTIONS[] = {
     {OPTION(RunSettings, lease_ttl, OPTION_DURATION), .fallback = "10m",
      .help = "How long the lease outlives this process"},
     {OPTION(RunSettings, threads, OPTION_COUNT),
-     .help = "Threads for compression; by default all cores"},
+     .help = "Threads for each device's compression; by default the devices share the cores"},
     {OPTION(RunSettings, keep, OPTION_FLAG),
      .help = "Keep the recording in the run directory after it is published"},
     {0},
 };
 
-static char *make_fresh_directory(const Plan *plan, GError **error)
+/* What all devices of the run have in common. RunSettings.claim_destination takes no data. */
+static struct {
+    char *run_dir;
+    Survey survey;
+    const char *device; /* this process's */
+} shared;
+
+static PlanInputs inputs_for(const Invocation *call, const Device *device)
 {
-    g_autoptr(GDateTime) now = g_date_time_new_now_local();
-    g_autofree char *time = g_date_time_format(now, "%Y%m%d-%H%M%S");
-    g_autofree char *name = text_file_name(plan->name);
-    if (!directory_create("dutprof-runs", error))
-        return NULL;
-    for (int number = 1;; number++) {
-        g_autofree char *path = g_strdup_printf(
-            number == 1 ? "dutprof-runs/%s-%s" : "dutprof-runs/%s-%s-%d", name, time, number);
-        if (mkdir(path, 0777) == 0)
-            return g_steal_pointer(&path);
-        if (errno != EEXIST) {
-            error_set_errno(error, "cannot create %s", path);
-            return NULL;
-        }
-    }
+    const RunFlags *flags = call->settings;
+    return (PlanInputs){.device = device,
+                        .inventory = call->variables,
+                        .set = (const char *const *)flags->set,
+                        .args = flags->args};
 }
 
-static void show_plan(const Invocation *call, const Plan *plan)
+static bool show_plan(Invocation *call, GError **error)
 {
+    g_autoptr(Device) device = device_new(call->device, error);
+    PlanInputs inputs = inputs_for(call, device);
+    g_autoptr(Plan) plan = device ? plan_open(call->args[0], &inputs, error) : NULL;
+    if (!plan)
+        return false;
     g_autoptr(json_t) document = plan_describe(plan);
     g_autofree char *text = plan_describe_for_people(plan);
     if (call->json)
         invocation_print_json(call, document);
     else
         fputs(text, stdout);
+    return true;
 }
 
 static void add_resume_command(const Invocation *call, const char *run_dir, GError **error)
@@ -85,19 +86,69 @@ static void add_resume_command(const Invocation *call, const char *run_dir, GErr
     (*error)->message = message;
 }
 
-static void report(const Invocation *call, const char *run_dir, const char *folder)
+static bool claim_destination(const Destination *destination, const Context *ctx, GError **error)
 {
-    g_autoptr(json_t) device = summary_of_device(folder, NULL);
-    g_autoptr(json_t) summary = json_pack("{s:i, s:[O]}", "format", 1, "devices", device);
-    g_autofree char *path = g_build_filename(run_dir, "summary.json", NULL);
-    if (!summary)
-        return;
-    json_save(summary, path, NULL);
+    return claim_make(shared.run_dir, shared.device, destination, shared.survey.must_wait, ctx,
+                      error);
+}
+
+static bool prepare_directory(const Invocation *call, const char *plan_name, GError **error)
+{
+    const RunFlags *flags = call->settings;
+    shared.run_dir = run_directory_prepare(flags->run_dir, plan_name, call->fleet, error);
+    return shared.run_dir != NULL;
+}
+
+static bool run_on_one_device(Invocation *call, GError **error)
+{
+    RunSettings settings = ((const RunFlags *)call->settings)->run;
+    settings.threads = settings.threads ? settings.threads : call->cores;
+    settings.claim_destination = claim_destination;
+    shared.device = call->device->name;
+
+    g_autoptr(Device) device = device_new(call->device, error);
+    PlanInputs inputs = inputs_for(call, device);
+    g_autoptr(Plan) plan = device ? plan_open(call->args[0], &inputs, error) : NULL;
+    if (!plan && call->in_fleet)
+        run_directory_note_refusal(shared.run_dir, shared.survey.plan_name, shared.device, *error);
+    if (!plan || (!call->in_fleet && !prepare_directory(call, plan->name, error)))
+        return false;
+    g_autofree char *folder = run_directory_folder(shared.run_dir, shared.device);
+    g_autoptr(DeviceRun) run = device_run_open(plan, device, folder, &settings, error);
+    return run && device_run_execute(run, call->ctx, error);
+}
+
+/* A report that cannot be written fails a run that has no other failure to tell. */
+static bool report(const Invocation *call, GError **error)
+{
+    g_autoptr(json_t) summary = NULL;
+    g_autoptr(GError) cause = NULL;
+    reports_write(ARGV(shared.run_dir), shared.run_dir, &summary, &cause);
     log_status_clear();
-    if (call->json)
+    if (summary && call->json)
         invocation_print_json(call, summary);
-    else
-        summary_print_device(device);
+    else if (summary)
+        summary_print(summary);
+    if (cause && *error)
+        log_warning("%s", cause->message);
+    return !*error && (!cause || fail_with(error, &cause));
+}
+
+static bool run_devices(Invocation *call, GError **error)
+{
+    if (call->fleet->is_plural && !prepare_directory(call, shared.survey.plan_name, error))
+        return false;
+    /* The document is the summary, not one from each worker. */
+    Invocation each = *call;
+    each.json = false;
+    invocation_spread(&each, run_on_one_device, error);
+    call->exit_status = each.exit_status;
+    if (!shared.run_dir)
+        return false;
+    bool done = report(call, error);
+    if (error_is_temporary(*error))
+        add_resume_command(call, shared.run_dir, error);
+    return done;
 }
 
 static bool run_plan(Invocation *call, GError **error)
@@ -105,27 +156,13 @@ static bool run_plan(Invocation *call, GError **error)
     const RunFlags *flags = call->settings;
     if (flags->run.lease_ttl < 1)
         return fail(error, ERROR_USAGE, "--lease-ttl must be at least a second");
-    g_autoptr(Device) device = device_new(call->device, error);
-    PlanInputs inputs = {
-        .device = device, .set = (const char *const *)flags->set, .args = flags->args};
-    g_autoptr(Plan) plan = device ? plan_open(call->args[0], &inputs, error) : NULL;
-    if (plan && flags->dry_run)
-        show_plan(call, plan);
-    if (!plan || flags->dry_run)
-        return plan != NULL;
-
-    g_autofree char *run_dir =
-        flags->run_dir ? g_strdup(flags->run_dir) : make_fresh_directory(plan, error);
-    g_autofree char *name = text_file_name(device_name(device));
-    g_autofree char *folder = run_dir ? g_build_filename(run_dir, name, NULL) : NULL;
-    g_autoptr(DeviceRun) run =
-        folder ? device_run_open(plan, device, folder, &flags->run, error) : NULL;
-    if (!run)
-        return false;
-    bool done = device_run_execute(run, call->ctx, error);
-    report(call, run_dir, folder);
-    if (!done && error_is_temporary(*error))
-        add_resume_command(call, run_dir, error);
+    PlanInputs inputs = inputs_for(call, NULL);
+    bool done =
+        (!call->fleet->is_plural || claims_check_plan(call->fleet, call->args[0], &inputs,
+                                                      &shared.survey, call->ctx, error)) &&
+        (flags->dry_run ? invocation_spread(call, show_plan, error) : run_devices(call, error));
+    g_clear_pointer(&shared.run_dir, g_free);
+    g_clear_pointer(&shared.survey.plan_name, g_free);
     return done;
 }
 
@@ -134,11 +171,12 @@ const CliCommand CMD_RUN = {
     .usage = "PLAN [FLAGS]",
     .summary = "Record benchmarks on a device, check the profile, compress it and publish it",
     .example = "dutprof run nightly.yaml --device root@dut1\n"
-               "dutprof run nightly.yaml --device dut1 --run-dir runs/tonight --set version=1.10",
+               "dutprof run nightly.yaml --device dut1 --run-dir runs/tonight --set version=1.10\n"
+               "dutprof run nightly.yaml --inventory lab.yaml --select pool=nightly --shard 1/4",
     .options = OPTIONS,
     .settings_size = sizeof(RunFlags),
     .min_args = 1,
     .max_args = 1,
-    .traits = COMMAND_JSON | COMMAND_DEVICE | COMMAND_FLEET,
+    .traits = COMMAND_JSON | COMMAND_DEVICE | COMMAND_FLEET | COMMAND_LEADS,
     .run = run_plan,
 };

@@ -14,6 +14,15 @@ Device *invocation_connect(const Invocation *call, GError **error)
     return g_steal_pointer(&device);
 }
 
+int invocation_exit_code(const Invocation *call, const GError *error)
+{
+    if (call->exit_status)
+        return call->exit_status;
+    if (error && (call->command->traits & COMMAND_WRAPS) && !error_is_cancellation(error))
+        return EXIT_LIKE_SSH;
+    return error_exit_code(error);
+}
+
 void invocation_print_json(const Invocation *call G_GNUC_UNUSED, json_t *document)
 {
     g_autoptr(json_t) whole = json_pack("{s:i}", "format", 1);

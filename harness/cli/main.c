@@ -7,12 +7,19 @@
 #include <signal.h>
 #include <string.h>
 
-enum { EXIT_LIKE_SSH = 255 };
-
 typedef struct {
     bool help, verbose, quiet, json;
-    GStrv device;
 } CommonFlags;
+
+/* What the flags of one command line come to. */
+typedef struct {
+    const CliCommand *command;
+    void *settings;
+    CommonFlags common;
+    FleetSettings fleet;
+    DeviceSpec device; /* thrown away: each member of the fleet has its own */
+    GPtrArray *args;
+} Parsed;
 
 static const Option GENERAL_OPTIONS[] = {
     {OPTION(CommonFlags, verbose, OPTION_FLAG), .letter = 'v', .help = "Tell every detail"},
@@ -23,12 +30,6 @@ static const Option GENERAL_OPTIONS[] = {
 
 static const Option JSON_OPTIONS[] = {
     {OPTION(CommonFlags, json, OPTION_FLAG), .help = "Print the result as one JSON document"},
-    {0},
-};
-
-static const Option TARGET_OPTIONS[] = {
-    {OPTION(CommonFlags, device, OPTION_LIST), .letter = 'd', .placeholder = "NAME",
-     .help = "local (the default), [user@]host[:port] or an ssh_config alias"},
     {0},
 };
 
@@ -68,74 +69,115 @@ static int refuse_command(char **words)
     return EXIT_USAGE;
 }
 
-static bool check_arg_count(const CliCommand *command, const Invocation *call, GError **error)
+static bool check_arg_count(const CliCommand *command, const GPtrArray *args, GError **error)
 {
-    if (call->arg_count > command->max_args)
+    if ((int)args->len > command->max_args)
         return fail(error, ERROR_USAGE, "unexpected argument '%s'; usage: dutprof %s %s",
-                    call->args[command->max_args], command->name, command->usage);
-    if (call->arg_count < command->min_args)
+                    (char *)args->pdata[command->max_args], command->name, command->usage);
+    if ((int)args->len < command->min_args)
         return fail(error, ERROR_USAGE, "an argument is missing; usage: dutprof %s %s",
                     command->name, command->usage);
     return true;
 }
 
-static bool parse_and_run(const CliCommand *command, char **words, Invocation *call,
-                          CommonFlags *common, DeviceSpec *device, GError **error)
+static Parsed parsed_new(const CliCommand *command)
 {
+    Parsed parsed = {.command = command,
+                     .settings = g_malloc0(command->settings_size),
+                     .args = g_ptr_array_new()};
+    options_init(command->options, parsed.settings);
+    options_init(FLEET_OPTIONS, &parsed.fleet);
+    return parsed;
+}
+
+static void parsed_clear(Parsed *parsed)
+{
+    options_clear(parsed->command->options, parsed->settings);
+    options_clear(SELECTION_OPTIONS, &parsed->fleet);
+    options_clear(FLEET_OPTIONS, &parsed->fleet);
+    options_clear(DEVICE_OPTIONS, &parsed->device);
+    g_ptr_array_unref(parsed->args);
+    g_free(parsed->settings);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parsed, parsed_clear)
+
+/* With --help, it also prints the help. */
+static bool parse(Parsed *parsed, DeviceSpec *device, char **words, GError **error)
+{
+    const CliCommand *command = parsed->command;
     bool has_device = command->traits & COMMAND_DEVICE;
     const FlagGroup groups[] = {
-        {"Flags", command->options, call->settings},
-        {"Flags", command->traits & COMMAND_JSON ? JSON_OPTIONS : NULL, common},
-        {"Flags", GENERAL_OPTIONS, common},
-        {"Device flags", has_device ? TARGET_OPTIONS : NULL, common},
+        {"Flags", command->options, parsed->settings},
+        {"Flags", command->traits & COMMAND_JSON ? JSON_OPTIONS : NULL, &parsed->common},
+        {"Flags", GENERAL_OPTIONS, &parsed->common},
+        {"Device flags", has_device ? SELECTION_OPTIONS : NULL, &parsed->fleet},
+        {"Device flags", command->traits & COMMAND_FLEET ? FLEET_OPTIONS : NULL, &parsed->fleet},
         {"Device flags", has_device ? DEVICE_OPTIONS : NULL, device},
         {0},
     };
-    g_autoptr(GPtrArray) args = g_ptr_array_new();
-    if (!flags_parse(groups, words, command->traits & COMMAND_WRAPS, args, error))
+    if (!flags_parse(groups, words, command->traits & COMMAND_WRAPS, parsed->args, error))
         return false;
-    if (common->help) {
+    if (parsed->common.help)
         help_print_command(command, groups);
-        return true;
+    return parsed->common.help ||
+           (check_arg_count(command, parsed->args, error) && flags_check_required(groups, error));
+}
+
+static Fleet *choose_devices(const Parsed *parsed, char **words, GError **error)
+{
+    const CliCommand *command = parsed->command;
+    g_autoptr(Fleet) fleet = fleet_choose(&parsed->fleet, error);
+    if (fleet && !(command->traits & COMMAND_FLEET) && fleet->members->len > 1) {
+        error_set(error, ERROR_USAGE,
+                  "%s works on one device, but the flags choose %u; name one with --device",
+                  command->name, fleet->members->len);
+        return NULL;
     }
+    /* Read again over each device's settings, the flags that were typed win, and only those. */
+    for (guint i = 0; fleet && i < fleet->selected->len; i++) {
+        g_auto(Parsed) again = parsed_new(command);
+        parse(&again, &((Member *)fleet->selected->pdata[i])->spec, words, NULL);
+    }
+    return g_steal_pointer(&fleet);
+}
+
+static bool parse_and_run(char **words, Invocation *call, GError **error)
+{
+    const CliCommand *command = call->command;
+    g_auto(Parsed) parsed = parsed_new(command);
+    const CommonFlags *common = &parsed.common;
+    if (!parse(&parsed, &parsed.device, words, error))
+        return false;
+    if (common->help)
+        return true;
     log_set_level(common->verbose ? LOG_DEBUG : common->quiet ? LOG_WARNING : LOG_INFO);
-    call->arg_count = (int)args->len;
-    g_ptr_array_add(args, NULL);
-    call->args = (char **)args->pdata;
+    g_autoptr(Fleet) fleet = choose_devices(&parsed, words, error);
+    if (!fleet)
+        return false;
+    call->settings = parsed.settings;
+    call->arg_count = (int)parsed.args->len;
+    g_ptr_array_add(parsed.args, NULL);
+    call->args = (char **)parsed.args->pdata;
     call->json = common->json;
-    call->device_named = common->device != NULL;
-    device->address = g_strdup(common->device ? common->device[0] : "local");
-    device->name = device->address;
-    call->device = device;
-    return check_arg_count(command, call, error) && flags_check_required(groups, error) &&
-           command->run(call, error);
+    call->fleet = fleet;
+    call->device_named = parsed.fleet.device || parsed.fleet.inventory;
+    return command->traits & COMMAND_LEADS ? command->run(call, error)
+                                           : invocation_spread(call, command->run, error);
 }
 
 static int dispatch(const CliCommand *command, char **words, char **command_line)
 {
     Context ctx = context_for_signals();
-    g_autofree void *settings = g_malloc0(command->settings_size);
-    Invocation call = {.settings = settings, .command_line = command_line, .ctx = &ctx};
-    CommonFlags common = {0};
-    DeviceSpec device = {0};
-    options_init(command->options, settings);
-    options_init(DEVICE_OPTIONS, &device);
-
+    Invocation call = {.command = command, .command_line = command_line, .ctx = &ctx};
     g_autoptr(GError) error = NULL;
-    if (parse_and_run(command, words, &call, &common, &device, &error) &&
-        (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+    if (parse_and_run(words, &call, &error) && (fflush(stdout) != 0 || ferror(stdout)) &&
+        errno != EPIPE)
         error_set_errno(&error, "cannot write the result");
-    options_clear(command->options, settings);
-    options_clear(TARGET_OPTIONS, &common);
-    options_clear(DEVICE_OPTIONS, &device);
     log_status_clear();
+    fflush(stdout);
     if (error)
         log_error("%s", error->message);
-    if (call.exit_status)
-        return call.exit_status;
-    if (error && (command->traits & COMMAND_WRAPS) && !error_is_cancellation(error))
-        return EXIT_LIKE_SSH;
-    return error_exit_code(error);
+    return invocation_exit_code(&call, error);
 }
 
 /* Closed pipes and size limits become errors, and no file can take a standard descriptor's place.

@@ -1,0 +1,1 @@
+dutprof_library(fleet LINKS run)
