@@ -1,1 +1,1 @@
-dutprof_library(report LINKS run)
+dutprof_library(report LINKS run page)

@@ -1,32 +1,76 @@
 #include "harness/report/reports.h"
 
-#include "harness/report/summary.h"
+#include "harness/report/junit.h"
+#include "profilers/bandwidth/collector.h"
+#include "profilers/page/page.h"
+#include "remote/core/files.h"
 
-static void add_devices(json_t *devices, const char *run_dir)
+#include <string.h>
+
+static bool save_if_changed(const char *out_dir, const char *name, const char *text, GError **error)
 {
-    g_autoptr(GDir) dir = g_dir_open(run_dir, 0, NULL);
-    for (const char *name = NULL; dir && (name = g_dir_read_name(dir));) {
-        g_autofree char *folder = g_build_filename(run_dir, name, NULL);
-        json_array_append_new(devices, summary_of_device(folder, NULL));
+    g_autofree char *path = g_build_filename(out_dir, name, NULL);
+    size_t size = strlen(text);
+    g_autoptr(GString) old =
+        file_size(path) == (int64_t)size ? file_read(path, (int64_t)size, NULL) : NULL;
+    return (old && g_str_equal(old->str, text)) || file_replace(path, text, size, error);
+}
+
+static char *title_of(const json_t *summary)
+{
+    const json_t *devices = json_object_get(summary, "devices");
+    const json_t *first = json_array_get(devices, 0);
+    const char *plan = json_get_text(first, "plan");
+    const char *name = json_get_text(json_object_get(first, "device"), "name");
+    for (size_t i = 1; plan && i < json_array_size(devices); i++) {
+        const char *other = json_get_text(json_array_get(devices, i), "plan");
+        plan = !other || g_str_equal(plan, other) ? plan : NULL;
     }
+    const char *gap = json_array_size(json_object_get(summary, "missing")) ? ", incomplete" : "";
+    if (json_array_size(devices) == 1 && name)
+        return g_strdup_printf("%s on %s: %s%s", plan ? plan : "dutprof", name,
+                               json_get_text(first, "status"), gap);
+    return g_strdup_printf("%s: %d of %zu devices published%s", plan ? plan : "dutprof",
+                           (int)json_get_count(json_object_get(summary, "counts"), "published"),
+                           json_array_size(devices), gap);
+}
+
+static bool save_page(const Overview *overview, const char *out_dir, GError **error)
+{
+    g_autofree char *title = title_of(overview->summary);
+    g_autoptr(json_t) data =
+        json_pack("{s:O, s:O}", "summary", overview->summary, "details", overview->details);
+    Page page = {title,
+                 PAGE_PARTS(PAGE_TIMELINE, PAGE_BANDWIDTH, "harness/report/report.css",
+                            "harness/report/report_timeline.js", "harness/report/report_device.js",
+                            "harness/report/report.js"),
+                 data};
+    g_autoptr(GString) html = g_string_new(NULL);
+    g_autoptr(Sink) sink = string_sink_new(html, G_MAXSSIZE);
+    return page_write(&page, sink, error) &&
+           save_if_changed(out_dir, "report.html", html->str, error);
+}
+
+static bool save_all(const Overview *overview, const char *out_dir, GError **error)
+{
+    g_autofree char *json = json_format(overview->summary, true);
+    g_autoptr(GString) xml = junit_format(overview);
+    return save_if_changed(out_dir, "summary.json", json, error) &&
+           save_if_changed(out_dir, "junit.xml", xml->str, error) &&
+           save_page(overview, out_dir, error);
 }
 
 bool reports_write(const char *const *run_dirs, const char *out_dir, json_t **summary,
                    GError **error)
 {
-    g_autoptr(json_t) whole = json_pack("{s:i, s:[]}", "format", 1, "devices");
-    for (; *run_dirs; run_dirs++)
-        add_devices(json_object_get(whole, "devices"), *run_dirs);
+    bool has_place = directory_create(out_dir, error);
+    g_auto(Overview) overview = overview_read(run_dirs, out_dir);
+    bool done = has_place && save_all(&overview, out_dir, error);
+    g_autofree char *page = done ? g_build_filename(out_dir, "report.html", NULL) : NULL;
+    /* How the paths were typed is kept out of the files, which can then be moved or rebuilt. */
+    json_object_set_new(overview.summary, "run_dirs", json_texts(run_dirs));
+    json_object_set_new(overview.summary, "report", json_text(page));
     if (summary)
-        *summary = json_incref(whole);
-    g_autofree char *path = g_build_filename(out_dir, "summary.json", NULL);
-    return json_save(whole, path, error);
-}
-
-void summary_print(const json_t *summary)
-{
-    size_t i = 0;
-    json_t *device = NULL;
-    json_array_foreach (json_object_get(summary, "devices"), i, device)
-        summary_print_device(device);
+        *summary = json_incref(overview.summary);
+    return done;
 }

@@ -6,7 +6,7 @@
 /*
  * Writes the three reports of `run_dirs`, which ends with NULL, into `out_dir`. A file that would
  * stay the same is not touched. `summary` may be NULL; else the caller frees what it is set to,
- * which it is even if a report could not be written.
+ * even after a failure: summary.json's content, with `run_dirs` and the page's path as `report`.
  */
 bool reports_write(const char *const *run_dirs, const char *out_dir, json_t **summary,
                    GError **error);

@@ -1,10 +1,10 @@
 #include "harness/report/summary.h"
 
+#include "harness/report/warnings.h"
 #include "harness/run/results.h"
-#include "remote/core/text.h"
 #include "remote/core/units.h"
 
-#include <stdio.h>
+#include <math.h>
 
 static const char *status_for(const json_t *end)
 {
@@ -16,46 +16,139 @@ static const char *status_for(const json_t *end)
     return code == EXIT_OK ? "published" : code == EXIT_VERDICT ? "failed" : "error";
 }
 
-json_t *summary_of_device(const char *folder, GError **error)
+static json_t *steps_of(const Journal *journal, const char *phase)
+{
+    g_autoptr(json_t) records = journal_select(journal, phase, NULL, 0);
+    json_t *steps = json_array();
+    size_t i = 0;
+    json_t *step = NULL;
+    json_array_foreach (records, i, step)
+        json_array_append_new(steps, json_pack("{s:O?, s:O?, s:O?, s:O?, s:O?}", "name",
+                                               json_object_get(step, "name"), "outcome",
+                                               json_object_get(step, "outcome"), "status",
+                                               json_object_get(step, "status"), "seconds",
+                                               json_object_get(step, "seconds"), "log",
+                                               json_object_get(step, "log")));
+    return steps;
+}
+
+static json_t *collection_of(const json_t *record)
+{
+    const json_t *result = json_object_get(record, "result");
+    json_t *files = json_array();
+    size_t i = 0;
+    json_t *file = NULL;
+    json_array_foreach (json_object_get(result, "files"), i, file)
+        if (json_get_text(record, "folder") && json_is_string(file))
+            json_array_append_new(files, json_sprintf("%s/%s", json_get_text(record, "folder"),
+                                                      json_string_value(file)));
+    return json_pack("{s:O?, s:O?, s:O?, s:o}", "name", json_object_get(record, "name"), "text",
+                     json_object_get(result, "text"), "error", json_object_get(record, "error"),
+                     "files", files);
+}
+
+static json_t *collections_of(const Journal *journal)
+{
+    g_autoptr(json_t) started = journal_select(journal, "collecting", NULL, 0);
+    g_autoptr(json_t) finished = journal_select(journal, "collected", NULL, 0);
+    json_t *collections = json_array();
+    size_t i = 0;
+    json_t *record = NULL;
+    json_array_foreach (started, i, record)
+        if (json_get_text(record, "error"))
+            json_array_append_new(collections, collection_of(record));
+    json_array_foreach (finished, i, record)
+        json_array_append_new(collections, collection_of(record));
+    return collections;
+}
+
+static json_t *published_by(const Journal *journal)
+{
+    json_t *published = json_copy(journal_last(journal, "published"));
+    json_object_del(published, "event");
+    json_object_del(published, "at");
+    return published;
+}
+
+json_t *summary_of_journal(const Journal *journal)
+{
+    const json_t *records = journal_records(journal);
+    const json_t *last = json_array_get(records, json_array_size(records) - 1);
+    const json_t *end = record_is(last, "end") ? last : NULL;
+    double began = json_get_number(json_array_get(records, 0), "at");
+    json_t *summary =
+        json_pack("{s:s, s:O?, s:O?, s:o, s:s, s:f, s:o?}", "status", status_for(end), "exit_code",
+                  json_object_get(end, "exit_code"), "error", json_object_get(end, "error"),
+                  "warnings", warnings_of(journal), "started_at", format_time(began).text,
+                  "seconds", round((json_get_number(last, "at") - began) * 1000) / 1000,
+                  "published", published_by(journal));
+    json_object_update_new(summary, results_describe(journal));
+    json_object_update_new(
+        summary, json_pack("{s:o, s:o, s:o}", "setup", steps_of(journal, "setup"), "teardown",
+                           steps_of(journal, "teardown"), "collected", collections_of(journal)));
+    if (!end)
+        json_object_set_new(summary, "error",
+                            json_string("dutprof was killed, or is still running"));
+    return summary;
+}
+
+json_t *summary_of_absentee(const char *name, const char *plan, const char *why)
+{
+    json_t *summary =
+        json_pack("{s:s, s:o, s:o, s:{s:o}}", "status", "missing", "error", json_text(why), "plan",
+                  json_text(plan), "device", "name", json_text(name));
+    static const char *const UNKNOWN[] = {"exit_code", "started_at", "seconds", "published",
+                                          "version",   "perf",       "target",  "recording",
+                                          "profile",   "gates"};
+    static const char *const EMPTY[] = {"warnings", "benchmarks", "attempts",
+                                        "setup",    "teardown",   "collected"};
+    for (size_t i = 0; i < G_N_ELEMENTS(UNKNOWN); i++)
+        json_object_set_new(summary, UNKNOWN[i], json_null());
+    for (size_t i = 0; i < G_N_ELEMENTS(EMPTY); i++)
+        json_object_set_new(summary, EMPTY[i], json_array());
+    return summary;
+}
+
+/* Whether the record has what the reports take for granted. It may come from anywhere. */
+static bool is_sound(const json_t *record)
+{
+    static const double YEAR_9000 = 2.2e11;
+    bool has_outcome =
+        record_is(record, "outcome") || record_is(record, "setup") || record_is(record, "teardown");
+    for (const char *const *key = (const char *[]){"at", "started_at", "seconds", NULL}; *key;
+         key++)
+        if (fabs(json_get_number(record, *key)) > YEAR_9000)
+            return false;
+    if ((has_outcome || record_is(record, "attempt")) && !json_get_text(record, "name"))
+        return false;
+    if (record_is(record, "start"))
+        return json_get_text(record, "device") && json_get_text(record, "plan");
+    return !has_outcome || json_get_text(record, "outcome");
+}
+
+Journal *summary_read_journal(const char *folder, GError **error)
 {
     g_autoptr(Journal) journal = journal_read(folder, error);
     if (!journal)
         return NULL;
     const json_t *records = journal_records(journal);
-    const json_t *last = json_array_get(records, json_array_size(records) - 1);
-    const json_t *end = record_is(last, "end") ? last : NULL;
-    json_t *published = json_copy(journal_last(journal, "published"));
-    json_object_del(published, "event");
-    json_object_del(published, "at");
-    json_t *summary = json_pack("{s:s, s:O?, s:O?, s:o?}", "status", status_for(end), "exit_code",
-                                json_object_get(end, "exit_code"), "error",
-                                json_object_get(end, "error"), "published", published);
-    json_object_update_new(summary, results_describe(journal));
-    return summary;
+    if (json_array_size(records) == 0) {
+        error_set(error, ERROR_NOT_FOUND, "the journal in %s is empty", folder);
+        return NULL;
+    }
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+        if (!is_sound(record) || (i == 0 && !record_is(record, "start"))) {
+            error_set(error, ERROR_INVALID, "line %zu of the journal in %s is damaged", i + 1,
+                      folder);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&journal);
 }
 
-static void print_field(const char *label, const char *value)
+json_t *summary_of_device(const char *folder, GError **error)
 {
-    g_autofree char *printable = value ? text_printable(value) : NULL;
-    if (printable)
-        printf("%-11s %s\n", label, printable);
-}
-
-void summary_print_device(const json_t *device)
-{
-    const json_t *published = json_object_get(device, "published");
-    const json_t *benchmarks = json_object_get(device, "benchmarks");
-    size_t passed = 0;
-    for (size_t i = 0; i < json_array_size(benchmarks); i++)
-        passed += json_get_flag(json_array_get(benchmarks, i), "passed");
-    g_autofree char *tally =
-        g_strdup_printf("%zu of %zu passed, in %zu attempts", passed, json_array_size(benchmarks),
-                        json_array_size(json_object_get(device, "attempts")));
-    const json_t *profile = json_object_get(device, "profile");
-    print_field("Benchmarks", json_array_size(benchmarks) ? tally : NULL);
-    print_field("Samples", json_is_object(profile)
-                               ? format_count(json_get_count(profile, "samples")).text
-                               : NULL);
-    print_field("Published", json_get_text(published, "url"));
-    print_field("Latest", json_get_text(published, "latest_url"));
+    g_autoptr(Journal) journal = summary_read_journal(folder, error);
+    return journal ? summary_of_journal(journal) : NULL;
 }

@@ -1,9 +1,17 @@
-/* What a run came to, from its directory alone. */
+/* What one device's run came to, from its folder alone. */
 #pragma once
 
-#include "remote/core/json.h"
+#include "harness/run/journal.h"
 
-/* The results of one device's folder, with its `status`, `exit_code`, `error` and `published`. */
+/* An entry of summary.json's `devices`, without `folder`. */
+json_t *summary_of_journal(const Journal *journal);
+
+/* The entry of a device that has no journal to tell of it, and `why` as its error. */
+json_t *summary_of_absentee(const char *name, const char *plan, const char *why);
+
+/* Fails for a journal that is missing, empty or damaged. */
+Journal *summary_read_journal(const char *folder, GError **error);
+
 json_t *summary_of_device(const char *folder, GError **error);
 
 /* The closing lines for a person, on standard output. */

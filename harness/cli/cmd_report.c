@@ -1,0 +1,61 @@
+#include "harness/cli/command.h"
+
+#include "harness/report/overview.h"
+#include "harness/report/reports.h"
+
+typedef struct {
+    char *output;
+} ReportFlags;
+
+static const Option OPTIONS[] = {
+    {OPTION(ReportFlags, output, OPTION_TEXT), .letter = 'o', .placeholder = "DIR",
+     .help = "Where the reports go; by default the run directory, or dutprof-report for several"},
+    {0},
+};
+
+static bool check_some_run(char **run_dirs, GError **error)
+{
+    for (char **run_dir = run_dirs; *run_dir; run_dir++)
+        if (is_run_directory(*run_dir))
+            return true;
+    return fail(
+        error, ERROR_USAGE,
+        "%s %s; name what 'dutprof run' was given as --run-dir, or a folder in dutprof-runs",
+        *run_dirs, g_file_test(*run_dirs, G_FILE_TEST_EXISTS) ? "holds no run" : "does not exist");
+}
+
+static bool rebuild(Invocation *call, GError **error)
+{
+    const ReportFlags *flags = call->settings;
+    const char *out_dir = flags->output          ? flags->output
+                          : call->arg_count == 1 ? call->args[0]
+                                                 : "dutprof-report";
+    g_autoptr(json_t) summary = NULL;
+    if (!check_some_run(call->args, error) ||
+        !reports_write((const char *const *)call->args, out_dir, &summary, error))
+        return false;
+    if (call->json)
+        invocation_print_json(call, summary);
+    else
+        summary_print(summary);
+    const json_t *missing = json_object_get(summary, "missing");
+    g_autofree char *more = g_strdup_printf(" (and %zu more)", json_array_size(missing) - 1);
+    return json_array_size(missing) == 0 ||
+           fail(error, ERROR_INVALID, "the reports are incomplete: %s%s",
+                json_get_text(json_array_get(missing, 0), "text"),
+                json_array_size(missing) > 1 ? more : "");
+}
+
+const CliCommand CMD_REPORT = {
+    .name = "report",
+    .usage = "RUN_DIR... [-o DIR]",
+    .summary = "Rebuild summary.json, junit.xml and report.html, merging runs or shards",
+    .example = "dutprof report runs/tonight\n"
+               "dutprof report runs/shard-* -o runs/all",
+    .options = OPTIONS,
+    .settings_size = sizeof(ReportFlags),
+    .min_args = 1,
+    .max_args = ANY_NUMBER,
+    .traits = COMMAND_JSON,
+    .run = rebuild,
+};

@@ -1,0 +1,128 @@
+/* The closing summary on a terminal or in a CI job's log. */
+#include "harness/report/reports.h"
+
+#include "harness/report/summary.h"
+#include "remote/core/log.h"
+#include "remote/core/text.h"
+#include "remote/core/units.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { WIDEST_NAME = 40 };
+
+/* No device's text can pass for a line of ours. */
+static char *on_one_line(const char *text)
+{
+    g_autofree char *printable = text_printable(text ? text : "");
+    g_auto(GStrv) parts = g_regex_split_simple("\\s*[\\n\\t]\\s*", printable, 0, 0);
+    return g_strjoinv(" ", parts);
+}
+
+static void print_field(const char *label, const char *value)
+{
+    g_autofree char *line = on_one_line(value);
+    if (*line)
+        printf("%-11s %s\n", label, line);
+}
+
+static int count_passed(const json_t *benchmarks)
+{
+    int passed = 0;
+    for (size_t i = 0; i < json_array_size(benchmarks); i++)
+        passed += json_get_flag(json_array_get(benchmarks, i), "passed");
+    return passed;
+}
+
+static Formatted samples_of(const json_t *device)
+{
+    const json_t *profile = json_object_get(device, "profile");
+    return json_is_object(profile) ? format_count(json_get_count(profile, "samples"))
+                                   : (Formatted){""};
+}
+
+void summary_print_device(const json_t *device)
+{
+    const json_t *published = json_object_get(device, "published");
+    const json_t *benchmarks = json_object_get(device, "benchmarks");
+    size_t count = json_array_size(benchmarks);
+    size_t attempts = json_array_size(json_object_get(device, "attempts"));
+    g_autofree char *tally =
+        g_strdup_printf(attempts > count ? "%d of %zu passed, in %zu attempts" : "%d of %zu passed",
+                        count_passed(benchmarks), count, attempts);
+    const char *status = json_get_text(device, "status");
+    print_field("Status", g_str_equal(status, "published") ? NULL : status);
+    print_field("Benchmarks", count ? tally : NULL);
+    print_field("Samples", samples_of(device).text);
+    print_field("Published", json_get_text(published, "url"));
+    print_field("Latest", json_get_text(published, "latest_url"));
+    print_field("Converted", json_get_text(json_object_get(published, "converted"), "url"));
+}
+
+static char *name_of(const json_t *device)
+{
+    return on_one_line(json_get_text(json_object_get(device, "device"), "name"));
+}
+
+static void print_row(const json_t *device, int name_width)
+{
+    const json_t *benchmarks = json_object_get(device, "benchmarks");
+    const char *status = json_get_text(device, "status");
+    const char *error = json_get_text(device, "error");
+    bool is_good = g_str_equal(status, "published");
+    bool colours = log_wants_colour(STDOUT_FILENO);
+    g_autofree char *name = name_of(device);
+    g_autofree char *tally =
+        g_strdup_printf("%d of %zu", count_passed(benchmarks), json_array_size(benchmarks));
+    g_autofree char *result =
+        on_one_line(is_good ? json_get_text(json_object_get(device, "published"), "url") : error);
+    printf("%s%*s  %s%-11s%s  %10s  %11s  %s\n", name,
+           MAX(name_width - (int)g_utf8_strlen(name, -1), 0), "",
+           !colours  ? ""
+           : is_good ? "\033[32m"
+                     : "\033[31m",
+           status, colours ? "\033[0m" : "", json_array_size(benchmarks) ? tally : "",
+           samples_of(device).text, result);
+}
+
+static void print_table(const json_t *summary)
+{
+    const json_t *devices = json_object_get(summary, "devices");
+    int width = (int)strlen("Device");
+    for (size_t i = 0; i < json_array_size(devices); i++) {
+        g_autofree char *name = name_of(json_array_get(devices, i));
+        width = MAX(width, (int)MIN(g_utf8_strlen(name, -1), WIDEST_NAME));
+    }
+    printf("%-*s  %-11s  %10s  %11s  %s\n", width, "Device", "Status", "Benchmarks", "Samples",
+           "Result");
+    for (size_t i = 0; i < json_array_size(devices); i++)
+        print_row(json_array_get(devices, i), width);
+
+    g_autoptr(GString) tally = g_string_new(NULL);
+    const char *status = NULL;
+    json_t *count = NULL;
+    json_object_foreach (json_object_get(summary, "counts"), status, count)
+        if (json_integer_value(count) > 0)
+            g_string_append_printf(tally, "%s%d %s", tally->len ? ", " : "",
+                                   (int)json_integer_value(count), status);
+    putchar('\n');
+    print_field("Devices", tally->str);
+}
+
+void summary_print(const json_t *summary)
+{
+    const json_t *devices = json_object_get(summary, "devices");
+    if (json_array_size(devices) == 1)
+        summary_print_device(json_array_get(devices, 0));
+    else if (json_array_size(devices) > 1)
+        print_table(summary);
+    size_t i = 0;
+    json_t *item = NULL;
+    json_array_foreach (json_object_get(summary, "missing"), i, item)
+        if (!g_str_equal(json_get_text(item, "kind"), "device"))
+            print_field("Missing", json_get_text(item, "text"));
+    const json_t *run_dirs = json_object_get(summary, "run_dirs");
+    if (json_array_size(run_dirs) == 1)
+        print_field("Directory", json_string_value(json_array_get(run_dirs, 0)));
+    print_field("Report", json_get_text(summary, "report"));
+}

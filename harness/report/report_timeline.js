@@ -1,0 +1,92 @@
+// A device's journal as rows for the timeline widget, and the words that the report has for it.
+const story = (() => {
+  // Most records are written when some work ends, which began at the record before.
+  const WORK = {
+    claimed: "connect", variables: "prepare", preset: "prepare", ready: "prepare",
+    collecting: "start collectors", perf: "start perf", recording: "start perf",
+    stopped: "stop perf", retrieved: "pull", sealed: "compress", judged: "gates",
+    published: "publish", salvaged: "salvage", collected: "collect", closing: "clean up",
+    released: "clean up",
+  };
+  const TONES = { passed: "good", published: "good", failed: "bad", timed_out: "bad", error: "bad", missing: "bad" };
+
+  const tone = (outcome) => TONES[outcome] ?? "warn";
+  const outcome = (step) => step.outcome === "failed"
+    ? `failed, status ${step.status}` : (step.outcome ?? "unfinished").replace("_", " ");
+  const label = (record) =>
+    record.attempt > 1 ? `${record.name}, attempt ${record.attempt}` : record.name;
+
+  function workSpans(records) {
+    const spans = [];
+    records.forEach(({ event, at }, i) => {
+      if (!Object.hasOwn(WORK, event)) return;
+      const start = records[i - 1].at;
+      const before = spans.at(-1);
+      if (before?.label === WORK[event] && before.end === start) before.end = at;
+      else spans.push({ start, end: at, label: WORK[event], kind: "work" });
+    });
+    return spans;
+  }
+
+  // From each record of `event` to the next of `closers`; open if there is none.
+  function spansBetween(records, event, closers, describe) {
+    const spans = [];
+    let open = null;
+    for (const record of records) {
+      if (open && closers.includes(record.event)) {
+        spans.push(describe(open, record));
+        open = null;
+      }
+      if (record.event === event) open = record;
+    }
+    return open ? [...spans, describe(open, null)] : spans;
+  }
+
+  // A command's own times are from the device's clock, so they are held within the journal's.
+  function commandSpan(record, earliest) {
+    const end = Math.min(record.at, record.started_at + record.seconds);
+    const start = Math.max(earliest, Math.min(record.started_at, end));
+    return {
+      start, end: Math.max(start, end), label: label(record), detail: outcome(record),
+      tone: tone(record.outcome), log: record.log,
+    };
+  }
+
+  const attemptSpan = (begun, ended) => ended?.event === "outcome" ? commandSpan(ended, begun.at) : {
+    start: begun.at, end: ended?.at ?? null, label: label(begun), detail: "unfinished", tone: "warn",
+    log: begun.log,
+  };
+
+  const stepSpans = (records) => records.flatMap((record, i) =>
+    ["setup", "teardown"].includes(record.event)
+      ? [{ ...commandSpan(record, records[i - 1].at), label: `${record.event}: ${record.name}` }] : []);
+
+  function markFor(record, index) {
+    const mark = (text, shade, detail) => [{ start: record.at, label: text, tone: shade, detail }];
+    if (record.event === "outage") return mark("link dropped", "warn", record.cause);
+    if (record.event === "abandoned") return mark("recording abandoned", "bad", record.cause);
+    if (record.event === "rebooted") return mark("the device had rebooted", "bad");
+    if (record.event === "start" && index > 0) return mark("resumed", "warn");
+    if (record.event === "end" && record.exit_code) return mark(`exit ${record.exit_code}`, "bad", record.error);
+    return [];
+  }
+
+  function timeline(journal, describe) {
+    const origin = journal[0].at;
+    const records = journal.map((record) =>
+      ({ ...record, at: record.at - origin, started_at: record.started_at - origin }));
+    const rows = [
+      { label: "dutprof", spans: workSpans(records), marks: records.flatMap(markFor) },
+      { label: "steps", spans: stepSpans(records) },
+      {
+        label: "perf",
+        spans: spansBetween(records, "recording", ["stopped", "abandoned"], (begun, ended) =>
+          ({ start: begun.at, end: ended?.at ?? null, label: "recording" })),
+      },
+      { label: "benchmarks", spans: spansBetween(records, "attempt", ["outcome", "abandoned"], attemptSpan) },
+    ].filter((row, i) => i === 0 || row.spans.length);
+    return new Timeline({ rows, end: records.at(-1).at, describe });
+  }
+
+  return { timeline, tone, outcome };
+})();
