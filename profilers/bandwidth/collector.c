@@ -16,13 +16,21 @@ static bool check(const void *settings, GError **error)
     return bw_settings_check(settings, error);
 }
 
+/* The job is named after the entry's folder, since a plan may have several entries. */
+static BwMeter *open_meter(const Collection *collection, BwReport *report, const Context *ctx,
+                           GError **error)
+{
+    g_autofree char *name = g_path_get_basename(collection->folder);
+    g_autofree char *job_folder = g_strconcat(collection->device_folder, "/collect-", name, NULL);
+    return bw_meter_new(collection->device, collection->settings, job_folder, report, ctx, error);
+}
+
 static bool start(Collection *collection, const Context *ctx, GError **error)
 {
     g_autoptr(BwReport) report = bw_report_new(false);
     /* collect() reads the same rows again, and warns then. */
     report->warnings.is_silent = true;
-    g_autoptr(BwMeter) meter = bw_meter_new(collection->device, collection->settings,
-                                            collection->device_folder, report, ctx, error);
+    g_autoptr(BwMeter) meter = open_meter(collection, report, ctx, error);
     return meter && bw_meter_start(meter, collection->time_limit, ctx, error);
 }
 
@@ -151,8 +159,7 @@ static bool collect(Collection *collection, const Context *ctx, GError **error)
     g_autoptr(BwReport) report = bw_report_new(true);
     report->show = bw_csv_show;
     report->show_data = csv;
-    g_autoptr(BwMeter) meter = bw_meter_new(collection->device, collection->settings,
-                                            collection->device_folder, report, ctx, error);
+    g_autoptr(BwMeter) meter = open_meter(collection, report, ctx, error);
     if (!meter || !bw_meter_finish(meter, ctx, error))
         return false;
     if (report->is_unheard)

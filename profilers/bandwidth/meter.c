@@ -38,11 +38,14 @@ static bool prepare(BwMeter *meter, Device *device, const Context *ctx, GError *
         bw_counters_choose(meter->machine, settings, meter->is_alone, meter->report, error);
     if (!meter->counters)
         return false;
-    if (!meter->folder && !(meter->folder = bw_machine_name_scratch(meter->machine, error)))
-        return false;
+    if (meter->is_alone) {
+        meter->folder = bw_machine_name_scratch(meter->machine, error);
+        if (!meter->folder)
+            return false;
+        meter->job_folder = g_strconcat(meter->folder, "/job", NULL);
+    }
     double seconds = meter->is_alone && settings->time ? settings->time : INFINITY;
     meter->interval = round(MIN(settings->interval, seconds) * 1000) / 1000;
-    meter->job_folder = g_strconcat(meter->folder, "/bandwidth", NULL);
     meter->job = (Job){device, meter->job_folder};
     meter->merger =
         bw_merger_new(meter->machine, meter->counters, settings, meter->interval, meter->report);
@@ -51,12 +54,14 @@ static bool prepare(BwMeter *meter, Device *device, const Context *ctx, GError *
     return true;
 }
 
-BwMeter *bw_meter_new(Device *device, const BwSettings *settings, const char *folder,
+BwMeter *bw_meter_new(Device *device, const BwSettings *settings, const char *job_folder,
                       BwReport *report, const Context *ctx, GError **error)
 {
     g_autoptr(BwMeter) meter = g_new(BwMeter, 1);
-    *meter = (BwMeter){
-        .settings = settings, .report = report, .folder = g_strdup(folder), .is_alone = !folder};
+    *meter = (BwMeter){.settings = settings,
+                       .report = report,
+                       .job_folder = g_strdup(job_folder),
+                       .is_alone = !job_folder};
     return prepare(meter, device, ctx, error) ? g_steal_pointer(&meter) : NULL;
 }
 

@@ -11,8 +11,8 @@ bool bw_measure(Device *device, const BwSettings *settings, BwReport *report, co
 /* The same in steps, for a caller that runs other things meanwhile. */
 typedef struct BwMeter BwMeter;
 
-/* Finds the counters. The job will be in `folder`, on the device. The rest is borrowed. */
-BwMeter *bw_meter_new(Device *device, const BwSettings *settings, const char *folder,
+/* Finds the counters. `job_folder` is on the device. The rest is borrowed. */
+BwMeter *bw_meter_new(Device *device, const BwSettings *settings, const char *job_folder,
                       BwReport *report, const Context *ctx, GError **error);
 
 /* Starts the job, unless that was done before, and gives perf a moment to count or to fail. */

@@ -29,7 +29,7 @@ typedef struct {
     BwFrame *frame;
     Filling filling;
     double clock, last_stamp; /* where the last frame ended, on our axis and on perf's */
-    bool is_timed;
+    bool is_timed, is_after_cr;
     int process; /* whose counts these are, from perf's heading */
     int usual_rows[BW_QUANTITIES];
     bool counts_tasks[BW_QUANTITIES];
@@ -243,6 +243,19 @@ static bool find_row(Reader *reader, const char *line, BwRow *row)
     return false;
 }
 
+/* Other lines are headings, perf's metrics or the workload's own output. */
+static void warn_of_damage(Reader *reader, const char *line)
+{
+    if (!g_ascii_isdigit(line[strspn(line, " \t\"")]))
+        return;
+    g_auto(GStrv) words = g_strsplit_set(line, " \t,;|\"", -1);
+    for (char **word = words; *word; word++)
+        if (g_ascii_isalpha(**word) && bw_names_find(reader->reading.names, *word))
+            bw_warn(reader->reading.warnings, NULL,
+                    "%s:%s: this row of %s is not as perf prints it; such rows are left out",
+                    reader->reading.source, format_plain(reader->line_number).text, *word);
+}
+
 static bool take_line(Reader *reader, const char *line, GError **error)
 {
     if (reader->reading.is_live && g_str_has_prefix(line, BW_REMARK)) {
@@ -255,6 +268,7 @@ static bool take_line(Reader *reader, const char *line, GError **error)
     BwRow row;
     if (find_row(reader, line, &row))
         return take_row(reader, &row, error);
+    warn_of_damage(reader, line);
     g_autofree char *process = first_group(reader->heading_pattern, line);
     if (process)
         reader->process = (int)g_ascii_strtoll(process, NULL, 10);
@@ -263,12 +277,8 @@ static bool take_line(Reader *reader, const char *line, GError **error)
 
 static bool end_line(Reader *reader, GError **error)
 {
-    const char *line = reader->line->str;
-    if (!reader->line_number++ && g_str_has_prefix(line, "\xef\xbb\xbf"))
-        line += 3;
-    if (!reader->reading.is_live && g_str_has_suffix(line, "\r"))
-        g_string_truncate(reader->line, reader->line->len - 1);
-    bool done = take_line(reader, line, error);
+    reader->line_number++;
+    bool done = take_line(reader, reader->line->str, error);
     g_string_truncate(reader->line, 0);
     return done;
 }
@@ -276,20 +286,19 @@ static bool end_line(Reader *reader, GError **error)
 static bool write_bytes(Sink *sink, const void *bytes, size_t size, GError **error)
 {
     Reader *reader = (Reader *)sink;
-    for (const char *next = bytes, *end = next + size; next < end;) {
-        const char *newline = memchr(next, '\n', (size_t)(end - next));
-        size_t length = (size_t)((newline ? newline : end) - next);
-        if (memchr(next, '\0', length))
+    for (const char *next = bytes, *end = next + size; next < end; next++) {
+        if (!*next)
             return fail(error, ERROR_INVALID, "%s is not the text that perf stat prints",
                         reader->reading.source);
-        /* No row is this long; the workload's own output may be. */
-        g_string_append_len(reader->line, next,
-                            (gssize)MIN(length, LONGEST_LINE - reader->line->len));
-        if (!newline)
-            break;
-        if (!end_line(reader, error))
+        /* A saved file may end its lines with CR or CRLF. From our own perf, CR is in a name. */
+        bool ends_line = *next == '\n' || (*next == '\r' && !reader->reading.is_live);
+        bool was_ended = *next == '\n' && reader->is_after_cr;
+        reader->is_after_cr = ends_line && *next == '\r';
+        if (ends_line && !was_ended && !end_line(reader, error))
             return false;
-        next = newline + 1;
+        /* No row is this long; the workload's own output may be. */
+        if (!ends_line && reader->line->len < LONGEST_LINE)
+            g_string_append_c(reader->line, *next);
     }
     return true;
 }

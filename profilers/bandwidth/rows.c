@@ -18,7 +18,7 @@ enum { TIME = 1, NAME, TID, PLACE, VALUE, UNIT, EVENT, RUNNING };
 static const char TEXT_LAYOUT[] =
     "^\\s*+(?:(\\d+\\.\\d{6,9})\\s++)?"
     "(?:" THREAD "\\s++|(CPU\\d+|" AGGREGATE "(?=\\s))\\s++(?:(?<=\\s)\\d+\\s++(?=[\\d<]))?)?"
-    "(\\d++(?:" GROUP_MARK "\\d++| \\d{3}(?!\\d))*+|" MISSING ")\\s++"
+    "(\\d++(?:" GROUP_MARK "\\d{2,4}(?!\\d)| \\d{3}(?!\\d))*+(?:[.,]\\d++)?|" MISSING ")\\s++"
     "(?:([KMG]i?B|Bytes|B|ns|msec|Joules)\\s++)?"
     "([A-Z_][^\\s#]*+" BOX ")"
     "(?:.*[(\\[]\\s*(\\d+[.,]\\d+)%[)\\]])?";

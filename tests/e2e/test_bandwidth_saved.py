@@ -121,6 +121,14 @@ def test_missing_counts_are_not_zeros():
     assert rates(report, "dram_write") == [1, None] and "not counted" in report["warnings"][0]
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_a_damaged_row_is_named(end):
+    text = at(1, "1.0,6.0,384.0 umc_cas_cmd.rd", "16384 umc_cas_cmd.wr")
+    report = read(f"# title\n{text}".replace("\n", end))
+    assert (rates(report), rates(report, "dram_write")) == ([None], [1])
+    assert "standard input:2: this row of umc_cas_cmd.rd" in report["warnings"][0]
+
+
 def test_an_excerpt_and_an_appended_run():
     def run(*times):
         return "".join(at(time, "16384 umc_cas_cmd.rd") for time in times)
