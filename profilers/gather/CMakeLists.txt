@@ -1,0 +1,1 @@
+dutprof_library(gather LINKS tar logs device store)

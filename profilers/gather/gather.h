@@ -1,0 +1,46 @@
+/* A diagnostic bundle from one device: a folder to audit, and an archive to send. */
+#pragma once
+
+#include "profilers/collector.h"
+#include "remote/archive/tar.h"
+#include "remote/store/settings.h"
+
+typedef struct {
+    char *output;
+    GStrv profile;
+    GStrv compiler_output, compiler_dir, runtime_dir, add;
+    bool modeldata, pb_files;
+    bool include;
+    char *since;
+    char *filter;
+    bool anonymize;
+    double item_timeout;
+    int64_t item_size;
+    TarKind archive;
+    bool dry_run;
+    char *upload;
+    StoreSettings store;
+} GatherSettings;
+
+extern const Option GATHER_OPTIONS[];
+
+/* Everything is borrowed. */
+typedef struct {
+    const GatherSettings *settings;
+    const char *output; /* the folder that gets the bundle; it is created */
+    const char *device_name;
+    char **command_line; /* to be recorded; may be NULL */
+    bool in_fleet;
+} GatherRequest;
+
+/* Finds, without touching the device, what would make gather() fail with ERROR_USAGE. */
+bool gather_check(const GatherRequest *request, GError **error);
+
+/*
+ * Sets `*result` to the manifest with `directory`, `archive`, `map`, `url` and `summary`, as soon
+ * as there is a bundle. That can be so although the call fails: a lost device, or a failed upload.
+ */
+bool gather(const GatherRequest *request, Device *device, json_t **result, const Context *ctx,
+            GError **error);
+
+extern const Collector GATHER_COLLECTOR;

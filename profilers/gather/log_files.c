@@ -1,0 +1,166 @@
+#include "profilers/gather/log_files.h"
+
+#include "profilers/gather/growth.h"
+#include "profilers/gather/patterns.h"
+#include "profilers/gather/summary.h"
+#include "profilers/logs/split.h"
+#include "profilers/logs/timeline.h"
+#include "remote/core/text.h"
+#include "remote/core/units.h"
+
+#include <string.h>
+
+enum { LANE_COUNT = 3 };
+
+const Option LOG_FILES_OPTIONS[] = {
+    {OPTION(LogFilesSettings, output, OPTION_TEXT), .letter = 'o', .placeholder = "DIR",
+     .traits = OPTION_COMMAND_ONLY | OPTION_REQUIRED, .help = "Write DIR/<device>/"},
+    {OPTION(LogFilesSettings, paths, OPTION_LIST), .traits = OPTION_FILE_ONLY,
+     .help = "Files, folders and patterns on the device"},
+    {OPTION(LogFilesSettings, unit, OPTION_LIST), .letter = 'u', .placeholder = "NAME",
+     .help = "Take the journal of this systemd unit"},
+    {OPTION(LogFilesSettings, since, OPTION_TEXT), .placeholder = "WHEN",
+     .traits = OPTION_COMMAND_ONLY,
+     .help = "Only lines since then, from rotated files too: 2h, or 2026-01-31 02:00"},
+    {OPTION(LogFilesSettings, rotated, OPTION_FLAG), .traits = OPTION_COMMAND_ONLY,
+     .help = "Also take each file's older generations, such as syslog.2.gz"},
+    {OPTION(LogFilesSettings, filter, OPTION_TEXT), .letter = 'f', .placeholder = "FILE",
+     .help = "Mask what the regular expressions in this host file match, one a line"},
+    {OPTION(LogFilesSettings, unmasked, OPTION_FLAG),
+     .help = "Leave keys, tokens and passwords as they are"},
+    {OPTION(LogFilesSettings, item_timeout, OPTION_DURATION), .fallback = "10m",
+     .help = "The time limit of each log"},
+    {OPTION(LogFilesSettings, item_size, OPTION_SIZE), .fallback = "1G",
+     .help = "The size limit of each log; a larger one keeps its tail"},
+    {OPTION(LogFilesSettings, split, OPTION_NODE), .keys = SPLIT_OPTIONS,
+     .help = "Split each log by thread: true, or the settings of `logs split`"},
+    {OPTION(LogFilesSettings, timeline, OPTION_NODE), .keys = TIMELINE_OPTIONS,
+     .help = "Draw each log: true, or the settings of `logs timeline`"},
+    {0},
+};
+
+static Profile *rules_for(const LogFilesSettings *settings, GError **error)
+{
+    g_autoptr(Profile) profile = profile_load(NULL, error);
+    if (profile && settings->unmasked)
+        g_ptr_array_set_size(profile->secrets, 0);
+    if (!profile || (settings->filter && !patterns_read(settings->filter, profile->secrets, error)))
+        return NULL;
+    return g_steal_pointer(&profile);
+}
+
+bool log_files_check(const LogFilesSettings *settings, GError **error)
+{
+    int64_t since;
+    if (!settings->paths && !settings->unit)
+        return fail(error, ERROR_USAGE, "name at least one path or journal unit");
+    if (settings->paths && g_strv_contains((const char *const *)settings->paths, ""))
+        return fail(error, ERROR_USAGE, "a log's path is empty");
+    if (settings->item_timeout <= 0 || settings->item_size <= 0)
+        return fail(error, ERROR_USAGE, "a log's time and size limits must be above zero");
+    g_autoptr(Profile) profile = rules_for(settings, error);
+    return profile && (!settings->since ||
+                       stamp_parse_since(settings->since, &(DeviceClock){0}, &since, error));
+}
+
+/* Where the journal ends; NULL if there is none, or it is empty. */
+static char *ask_for_cursor(Lanes *lanes, const Context *ctx)
+{
+    static const char LABEL[] = "-- cursor: ";
+    g_autoptr(GString) answer = g_string_new(NULL);
+    g_autoptr(Sink) sink = string_sink_new(answer, MIB);
+    Task task = {ARGV("run", "", "", "", "", "journalctl --quiet --lines=1 --show-cursor"),
+                 .time_limit = 60, .most_bytes = MIB};
+    const char *found =
+        lanes_ask(lanes, &task, sink, ctx, NULL) ? g_strrstr(answer->str, LABEL) : NULL;
+    return found ? g_strstrip(g_strdup(found + strlen(LABEL))) : NULL;
+}
+
+bool log_files_mark(const LogFilesSettings *settings, Device *device, json_t *state,
+                    const Context *ctx, GError **error)
+{
+    g_autoptr(Lanes) lanes = lanes_new(device, 1, g_get_tmp_dir(), NULL);
+    Survey survey;
+    if (!survey_device(lanes, &survey, NULL, ctx, error))
+        return false;
+    json_t *marks = settings->paths
+                        ? growth_mark(lanes, (const char *const *)settings->paths, ctx, error)
+                        : json_object();
+    if (!marks)
+        return false;
+    g_autofree char *cursor = settings->unit ? ask_for_cursor(lanes, ctx) : NULL;
+    json_object_update_new(state,
+                           json_pack("{s:I, s:o, s:o}", "since", (json_int_t)survey.clock.now,
+                                     "marks", marks, "cursor", json_text(cursor)));
+    return context_check(ctx, error);
+}
+
+static void add_items(Profile *profile, const LogFilesSettings *settings, const json_t *state)
+{
+    for (char **path = settings->paths; !state && path && *path; path++) {
+        Item *item = profile_add_item(profile);
+        item->files = g_strdupv((char *[]){*path, NULL});
+        item->keep = KEEP_TAIL;
+        item->rotated = settings->rotated || settings->since;
+    }
+    const char *cursor = json_get_text(state, "cursor");
+    Formatted since = format_plain(json_get_count(state, "since"));
+    for (char **unit = settings->unit; unit && *unit; unit++) {
+        g_autofree char *name = text_file_name(*unit);
+        Item *item = profile_add_item(profile);
+        item->name = g_strconcat("journal/", name, ".log", NULL);
+        item->run = g_strdup(device_script("profilers/gather/journal.sh"));
+        item->needs = g_strdup("journalctl");
+        item->keep = KEEP_TAIL;
+        item->arguments =
+            g_strdupv((char **)ARGV(*unit, cursor ? cursor : "", state ? since.text : ""));
+    }
+}
+
+static bool take_logs(Harvest *harvest, const LogFilesSettings *settings, const json_t *state,
+                      GError **error)
+{
+    return survey_device(harvest->lanes, &harvest->survey, NULL, harvest->ctx, error) &&
+           (!state || !settings->paths ||
+            growth_collect(harvest, (const char *const *)settings->paths,
+                           json_object_get(state, "marks"), json_get_count(state, "since"),
+                           error)) &&
+           harvest_profile(harvest, error);
+}
+
+bool log_files_collect(const LogFilesSettings *settings, Device *device, const json_t *state,
+                       const char *folder, json_t **result, const Context *ctx, GError **error)
+{
+    g_autoptr(Profile) profile = rules_for(settings, error);
+    if (!profile)
+        return false;
+    add_items(profile, settings, state);
+    Redactor redactor = {.secrets = profile->secrets};
+    g_autoptr(Bundle) bundle = bundle_new(folder, &redactor, profile->signs, error);
+    if (!bundle)
+        return false;
+    g_autoptr(Lanes) lanes = lanes_new(device, LANE_COUNT, bundle_spool_folder(bundle), NULL);
+    HarvestRules rules = {settings->item_timeout, settings->item_size, settings->since,
+                          .whole_paths = true};
+    Harvest harvest = {device, lanes, bundle, profile, .rules = rules, .ctx = ctx};
+    if (!take_logs(&harvest, settings, state, error))
+        return false;
+    g_autoptr(json_t) manifest =
+        json_pack("{s:i, s:s, s:o, s:s}", "format", 1, "dutprof", DUTPROF_VERSION, "device",
+                  json_text(device_name(device)), "gathered_at", format_time(clock_wall()).text);
+    bundle_describe(bundle, manifest);
+    json_object_del(manifest, "findings");
+    const GError *lost = lanes_failure(lanes);
+    if (!state && !lost && !summary_count_files(manifest)) {
+        g_autofree char *reasons = summary_plan(manifest);
+        return fail(error, ERROR_INVALID, "found no log to take on %s%s%s", device_name(device),
+                    *reasons ? "\n" : "", g_strchomp(reasons));
+    }
+    if (!bundle_commit(bundle, manifest, NULL, error))
+        return false;
+    g_autofree char *line = summary_line(manifest);
+    json_object_update_new(
+        manifest, json_pack("{s:o, s:s}", "directory", json_text(folder), "summary", line));
+    *result = g_steal_pointer(&manifest);
+    return !lost || fail(error, lost->code, "some logs are missing: %s", lost->message);
+}

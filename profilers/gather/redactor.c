@@ -1,0 +1,58 @@
+#include "profilers/gather/redactor.h"
+
+#include <string.h>
+
+/* Every pattern sees the original text, so that one mask cannot hide half of another secret. */
+static bool mark_secrets(const GRegex *regex, const char *text, size_t size, guint8 **marks,
+                         GError **error)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GError) cause = NULL;
+    g_regex_match_full(regex, text, (gssize)size, 0, 0, &match, &cause);
+    for (int start, end; !cause && g_match_info_matches(match); g_match_info_next(match, &cause)) {
+        if (!g_match_info_fetch_pos(match, 0, &start, &end) || end <= start)
+            continue;
+        if (!*marks)
+            *marks = g_malloc0(size + 1);
+        memset(*marks + start, 1, (size_t)(end - start));
+    }
+    return !cause || fail(error, ERROR_INVALID, "a pattern is too costly to redact it with");
+}
+
+static bool mask(const GPtrArray *secrets, const char *text, size_t size, GString *out,
+                 int64_t *masks, GError **error)
+{
+    g_autofree guint8 *marks = NULL;
+    for (guint i = 0; secrets && i < secrets->len; i++)
+        if (!mark_secrets(secrets->pdata[i], text, size, &marks, error))
+            return false;
+    size_t copied = 0;
+    for (const guint8 *next; marks && (next = memchr(marks + copied, 1, size - copied)); ++*masks) {
+        g_string_append_len(out, text + copied, next - marks - (gssize)copied);
+        g_string_append(out, MASK);
+        copied = (size_t)(next - marks) + strlen((const char *)next);
+    }
+    g_string_append_len(out, text + copied, (gssize)(size - copied));
+    return true;
+}
+
+bool redact_lines(const Redactor *redactor, const char *text, size_t size, GString *out,
+                  int64_t *masks, GError **error)
+{
+    if (!redactor->aliases)
+        return mask(redactor->secrets, text, size, out, masks, error);
+    g_autoptr(GString) masked = g_string_sized_new(size);
+    return mask(redactor->secrets, text, size, masked, masks, error) &&
+           aliases_apply(redactor->aliases, masked->str, masked->len, out, error);
+}
+
+char *redact_text(const Redactor *redactor, const char *text)
+{
+    if (!text)
+        return NULL;
+    GString *out = g_string_new(NULL);
+    int64_t masks = 0;
+    if (!redact_lines(redactor, text, strlen(text), out, &masks, NULL))
+        g_string_assign(out, MASK);
+    return g_string_free(out, FALSE);
+}

@@ -1,0 +1,16 @@
+/* Chooses the lines of a log by their time and their text. */
+#pragma once
+
+#include "profilers/gather/stamp.h"
+#include "remote/stream/sink.h"
+
+typedef struct {
+    const GRegex *match; /* sees what follows a syslog line's time and host; NULL for any line */
+    bool elide;          /* a line that does not match leaves its time */
+    int64_t since;       /* 0 for any time. A line without a time goes with the one before it. */
+    DeviceClock clock;
+    bool too_early; /* the state between lines; starts false */
+} Sieve;
+
+/* The sieve is borrowed. */
+Sink *sieve_sink_new(Sieve *sieve, Sink *next);

@@ -1,0 +1,49 @@
+#include "profilers/gather/upload.h"
+
+#include "profilers/gather/patterns.h"
+#include "remote/store/store.h"
+
+#include <string.h>
+
+/* Sets `*name` to NULL if the URL is a folder's. A signed URL, with its query, is an object's. */
+static Store *open_destination(const GatherSettings *settings, char **name, GError **error)
+{
+    g_autofree char *folder = NULL;
+    if (!store_split_url(settings->upload, &folder, name, error))
+        return NULL;
+    if (name_matches(ARGV("*.tar.*", "*.tgz"), *name) || (**name && strchr(folder, '?')))
+        return store_open(folder, &settings->store, error);
+    g_clear_pointer(name, g_free);
+    return store_open(settings->upload, &settings->store, error);
+}
+
+bool upload_check(const GatherRequest *request, GError **error)
+{
+    g_autofree char *name = NULL;
+    g_autoptr(Store) store = open_destination(request->settings, &name, error);
+    if (store && name && request->in_fleet)
+        return fail(error, ERROR_USAGE, "with several devices, --upload must name a folder");
+    return store != NULL;
+}
+
+char *upload_archive(const GatherSettings *settings, const char *path, const char *name,
+                     const Context *ctx, GError **error)
+{
+    g_autofree char *given = NULL;
+    g_autoptr(Store) store = open_destination(settings, &given, error);
+    Payload payload = {.path = path};
+    const ObjectInfo nothing = {0};
+    name = given ? given : name;
+    if (!store || !hash_file(HASH_SHA256, path, &payload.sha256, ctx, error))
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *url = store_url(store, name);
+    if (store_put(store, name, &payload, &nothing, NULL, ctx, &cause))
+        return g_steal_pointer(&url);
+    if (error_is(cause, ERROR_CONFLICT))
+        error_set(error, ERROR_ENVIRONMENT, "%s already exists", url);
+    else
+        g_propagate_error(error, g_steal_pointer(&cause));
+    g_prefix_error(error, "%s is ready for `dutprof publish`, but its upload failed: ", path);
+    return NULL;
+}

@@ -1,0 +1,11 @@
+/* Sends a bundle's archive to a store. */
+#pragma once
+
+#include "profilers/gather/gather.h"
+
+/* Touches no store; fails with ERROR_USAGE. */
+bool upload_check(const GatherRequest *request, GError **error);
+
+/* `name` serves if the URL is a folder's. Returns the URL, fit to be shown; the caller frees it. */
+char *upload_archive(const GatherSettings *settings, const char *path, const char *name,
+                     const Context *ctx, GError **error);

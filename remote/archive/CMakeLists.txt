@@ -1,0 +1,1 @@
+dutprof_library(tar PACKAGES libarchive LINKS stream)
