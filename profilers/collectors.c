@@ -1,5 +1,10 @@
 #include "profilers/collector.h"
 
+#include "profilers/gather/gather.h"
+#include "profilers/gather/log_files.h"
+
 const Collector *const COLLECTORS[] = {
+    &GATHER_COLLECTOR,
+    &LOGS_COLLECTOR,
     NULL,
 };

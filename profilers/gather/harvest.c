@@ -147,14 +147,18 @@ static void fetch_file(Errand *errand, const Listed *file)
                        .done = sifts ? store_tail : store_result});
 }
 
+/* Whether the item spells out this very path, rather than a pattern or a folder above it. */
 static bool was_named_alone(const Errand *search, const Listed *file)
 {
     const Item *item = search->item;
     GStrv patterns = item->files ? item->files : item->file;
-    for (; file->role == ROLE_NAMED && patterns && *patterns; patterns++)
-        if (g_str_has_suffix(file->path, *patterns + (**patterns == '~')) &&
-            (!strpbrk(*patterns, "*?[") || !file->is_missing))
+    for (; file->role == ROLE_NAMED && patterns && *patterns; patterns++) {
+        bool is_in_home = **patterns == '~' && g_str_has_suffix(file->path, *patterns + 1);
+        bool is_relative =
+            g_str_has_prefix(file->path, "./") && g_str_equal(file->path + 2, *patterns);
+        if (is_in_home || is_relative || g_str_equal(file->path, *patterns))
             return true;
+    }
     return false;
 }
 
@@ -162,13 +166,15 @@ static char *name_for(const Errand *search, const Listed *file)
 {
     const Item *item = search->item;
     const HarvestRules *rules = &search->harvester->harvest->rules;
+    if (item->file && !search->folder)
+        return g_strdup(item->name);
     if (rules->whole_paths)
         return g_canonicalize_filename(file->path, "/");
     g_autofree char *top =
         g_path_get_basename((file->role == ROLE_WALKED ? file->root : file)->path);
     const char *within = file->role == ROLE_WALKED ? listed_relative_path(file) : "";
-    bool is_the_one_folder =
-        search->folder || (item->name && !item->files[1] && was_named_alone(search, file->root));
+    bool is_the_one_folder = search->folder || (item->name && item->files && !item->files[1] &&
+                                                was_named_alone(search, file->root));
     /* The original put the compiler's logs at the top, and the whole folder under its name. */
     bool drops_top =
         *within && (is_the_one_folder || (item->origin == ORIGIN_COMPILER && !rules->model_data));
@@ -205,14 +211,8 @@ static void take_listed(const Errand *search, const ModelGuard *guard, const Lis
         fetch_file(errand, file);
 }
 
-static void take_all(const Errand *search, const GPtrArray *listing)
+static void take_all(const Errand *search, const ModelGuard *guard, const GPtrArray *listing)
 {
-    const Harvest *harvest = search->harvester->harvest;
-    g_auto(ModelGuard) guard = {.profile = harvest->profile,
-                                .model_data = harvest->rules.model_data,
-                                .pb_files = harvest->rules.pb_files,
-                                .is_compiler_folder = search->item->origin == ORIGIN_COMPILER};
-    model_guard_survey(&guard, listing);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < listing->len; i++) {
         const Listed *file = listing->pdata[i];
@@ -222,22 +222,21 @@ static void take_all(const Errand *search, const GPtrArray *listing)
             list_errand(search, "it has more than 10,000 files, and the rest were left");
             return;
         }
-        take_listed(search, &guard, file);
+        take_listed(search, guard, file);
     }
 }
 
 static void run_command(Harvester *harvester, const Item *item);
 
 /* The first of the item's files that can be read, or else its command. */
-static void take_first(const Errand *search, const GPtrArray *listing)
+static void take_first(const Errand *search, const ModelGuard *guard, const GPtrArray *listing)
 {
     const Item *item = search->item;
     const char *obstacle = NULL;
     for (guint i = 0; i < listing->len; i++) {
         const Listed *file = listing->pdata[i];
         if (!file->obstacle && !file->is_folder) {
-            bool is_alone = item->origin != ORIGIN_BUILT_IN && was_named_alone(search, file);
-            fetch_file(errand_new(search->harvester, item, item->name, file->path, is_alone), file);
+            take_listed(search, guard, file);
             return;
         }
         if (!obstacle || !file->is_missing)
@@ -252,9 +251,10 @@ static void take_first(const Errand *search, const GPtrArray *listing)
 static bool take_listing(void *data, const TaskResult *result, GError **error)
 {
     const Errand *search = data;
+    const Harvest *harvest = search->harvester->harvest;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(Sink) sink = string_sink_new(text, LARGEST_LISTING);
-    if (!task_result_write(result, sink, search->harvester->harvest->ctx, error))
+    if (!task_result_write(result, sink, harvest->ctx, error))
         return false;
     if (result->end != TASK_EXITED || *result->problem) {
         g_autofree char *reason = g_strconcat("not all of it could be listed: ",
@@ -265,10 +265,15 @@ static bool take_listing(void *data, const TaskResult *result, GError **error)
         list_errand(search, reason);
     }
     g_autoptr(GPtrArray) listing = listing_parse(text->str, text->len);
+    g_auto(ModelGuard) guard = {.profile = harvest->profile,
+                                .model_data = harvest->rules.model_data,
+                                .pb_files = harvest->rules.pb_files,
+                                .is_compiler_folder = search->item->origin == ORIGIN_COMPILER};
+    model_guard_survey(&guard, listing);
     if (search->item->files || search->folder)
-        take_all(search, listing);
+        take_all(search, &guard, listing);
     else
-        take_first(search, listing);
+        take_first(search, &guard, listing);
     return true;
 }
 

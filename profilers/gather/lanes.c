@@ -27,6 +27,7 @@ typedef struct {
     GString *unread; /* what may be the beginning of a trailer */
     GQueue queue;    /* of Work; the head is running */
     bool ready;
+    bool deaf;         /* it was stopped, and what still arrives is not its task's */
     double since;      /* when the lane or its running task began */
     double stopped_at; /* 0 unless it was told to end */
 } Lane;
@@ -99,6 +100,7 @@ static void stop_lane(Lane *lane, TaskEnd why)
 {
     Work *work = g_queue_peek_head(&lane->queue);
     lane->stopped_at = clock_now();
+    lane->deaf = why != TASK_TIMED_OUT;
     work->result.end = why;
     work->result.seconds = lane->stopped_at - lane->since;
 }
@@ -115,7 +117,7 @@ static void take_output(Lane *lane, const char *bytes, size_t size)
 {
     Lanes *lanes = lane->lanes;
     Work *work = g_queue_peek_head(&lane->queue);
-    if (!work || !size || lanes->spool_error || work->result.end > TASK_TIMED_OUT)
+    if (!work || !size || lanes->spool_error || lane->deaf)
         return;
     TaskResult *result = &work->result;
     size_t room = (size_t)(work->task.most_bytes - result->size);
@@ -143,6 +145,7 @@ static void take_trailer(Lane *lane, const char *trailer)
         work->result.seconds = now - lane->since;
         finish_work(lane->lanes, work, problem);
     }
+    lane->deaf = lane->stopped_at != 0;
     lane->ready = true;
     lane->since = now;
 }
@@ -263,10 +266,10 @@ static bool tend_lane(Lane *lane)
     double now = clock_now();
     if (work && !lane->stopped_at && now - lane->since > work->task.time_limit)
         stop_lane(lane, TASK_TIMED_OUT);
-    if (lane->stopped_at) {
+    if (work && lane->stopped_at) {
         requeue_waiting(lane);
         process_close_input(lane->process);
-        if (work->result.end != TASK_TIMED_OUT || now - lane->stopped_at > PATIENCE_FOR_LAST_OUTPUT)
+        if (lane->deaf || now - lane->stopped_at > PATIENCE_FOR_LAST_OUTPUT)
             return true;
     }
     return process_is_done(lane->process) ||

@@ -40,7 +40,9 @@ static bool is_compilers_work(const ModelGuard *guard, const char *path)
 
 static bool is_in_model_folder(const ModelGuard *guard, const Listed *file)
 {
-    g_auto(GStrv) parts = g_strsplit(listed_relative_path(file), "/", -1);
+    g_autofree char *top = g_path_get_basename(file->root->path);
+    g_autofree char *path = g_build_filename(top, listed_relative_path(file), NULL);
+    g_auto(GStrv) parts = g_strsplit(path, "/", -1);
     for (char **part = parts; *part && part[1]; part++) {
         g_autofree char *folder = g_strconcat(*part, "/", NULL);
         if (is_one_of(guard->profile->model_files, folder))

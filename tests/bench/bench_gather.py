@@ -8,7 +8,7 @@ from lab.link import Link
 from lab.paths import DUTPROF
 from lab.sshd import Sshd
 
-COMMANDS = ["uname -a", "uptime", "df -k", "id", "date", "ls -l /etc", "ps", "mount", "env", "lscpu"]
+COMMANDS = ["uname -a", "uptime", "df -k", "id", "date", "ls /etc", "ps", "mount", "env", "lscpu"]
 FILES = [f"/proc/{name}" for name in
          "cmdline cpuinfo filesystems loadavg meminfo version stat uptime mounts vmstat".split()]
 LOG_SIZE = 50_000_000
@@ -34,7 +34,7 @@ def over_a_far_link(scratch, outputs):
     report("40 items over 50 ms: dutprof gather", f"{ours:.2f} s")
     report("  one ssh call for each", f"{plain:.2f} s, {plain / ours:.1f} times as long",
            "5 times", plain >= 5 * ours)
-    report("  the same through a ControlMaster", f"{shared:.2f} s, {shared / ours:.1f} times as long")
+    report("  through a ControlMaster", f"{shared:.2f} s, {shared / ours:.1f} times as long")
 
 
 def redaction(scratch, outputs):

@@ -11,7 +11,7 @@ import pytest
 
 from lab.link import Link
 from lab.neuron import (COUNTERS, DEVICES, HOST, MODEL, SECRET, NeuronDevice, plant,
-                        work_directory)
+                        plant_programs, work_directory)
 from lab.program import dutprof, dutprof_json, start_dutprof
 from lab.servers import wait_until
 from lab.sshd import Sshd
@@ -137,7 +137,8 @@ def test_only_a_file_named_alone_is_taken_as_it_is(tmp_path):
         "one.neff": blob, "two.HLO": MODEL, "blob": blob, "blob.gz": gzip.compress(blob),
         "graph.hlo.gz": gzip.compress(MODEL.encode()), "weights/0.txt": MODEL, "notes": "fine\n"})
     (data / "innocent.log").symlink_to("two.HLO")
-    bundle = Bundle(tmp_path / "a", *profile(tmp_path), "--add", data, "--add", data / "*.neff")
+    bundle = Bundle(tmp_path / "a", *profile(tmp_path, {"name": "x", "file": f"{data}/*.HLO"}),
+                    "--add", data, "--add", data / "*.neff", "--add", data / "weights")
     assert MODEL.encode() not in bundle.everything and bundle.text("data/notes") == "fine\n"
     assert "binary" in bundle.items["data/blob"]["skipped"]
     named = Bundle(tmp_path / "b", *profile(tmp_path), "--add", data / "one.neff")
@@ -212,6 +213,21 @@ def test_hung_file_and_vanished_file_cost_only_themselves(sshd, tmp_path):
     assert {name: item["skipped"][:9] for name, item in bundle.items.items() if item["skipped"]} \
         == {"many/7.log": "timed out", "many/8.log": "it vanish"}
     assert all(bundle.text(f"many/{n}.log") == f"{n}\n" for n in range(9, 60))
+
+
+def test_lack_of_root_is_recorded(tmp_path):
+    data = plant(tmp_path / "data", {"open": "a", "closed": "b", "vault/inner": "c"})
+    for name in ("closed", "vault"):
+        (data / name).chmod(0)
+    powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else []
+    with Sshd(tmp_path / "device", shell=tmp_path / "login") as device:
+        plant_programs(tmp_path, {"login": f'exec {" ".join(powerless)} sh "$@"'})
+        bundle = Bundle(tmp_path / "out", *device.flags, *profile(tmp_path), "--add", data,
+                        "--add", data / "vault/inner")
+    (data / "vault").chmod(0o700)
+    assert bundle.text("data/open") == "a"
+    for name in ("data/closed", "inner", str(data)):
+        assert "ermission denied" in bundle.items[name]["skipped"]
 
 
 def test_names_from_the_device_stay_inside(sshd, tmp_path):

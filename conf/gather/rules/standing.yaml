@@ -30,7 +30,7 @@ secrets:
   # Tokens that their shapes give away: AWS, GitHub, GitLab, Hugging Face, Slack, Google, JWT...
   - '(?:AKIA|ASIA)[A-Z0-9]{16}'
   - '(?:gh[pousr]_|github_pat_|glpat-|hf_(?=[A-Za-z0-9]{20})|xox[abprs]-|AIza|ya29\.|pypi-Ag|npm_(?=[A-Za-z0-9]{30})|\bsk-)[\w.-]{16,}'
-  - 'eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+'
+  - 'eyJ[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]*+'
   - '\$(?:[156y]|2[aby])\$[\w./$=]{20,}'
 
 # These stay behind without -m. One that ends with a slash is a folder.
