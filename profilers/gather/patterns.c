@@ -42,6 +42,8 @@ bool patterns_read(const char *path, GPtrArray *patterns, GError **error)
         (*error)->code = ERROR_USAGE;
         return false;
     }
+    if (!text[strspn(text, " \t\r\n")])
+        return fail(error, ERROR_USAGE, "%s holds no pattern, so it would mask nothing", path);
     g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text, G_REGEX_RAW, 0);
     for (int i = 0; lines[i]; i++) {
         if (!*g_strstrip(lines[i]))
