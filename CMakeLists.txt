@@ -44,6 +44,7 @@ foreach(list ${lists})
 endforeach()
 add_subdirectory(profilers)
 add_subdirectory(harness/cli)
+include(cmake/package.cmake)
 
 if(DUTPROF_DEVELOPMENT)
   add_subdirectory(tests)

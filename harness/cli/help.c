@@ -4,6 +4,9 @@
 
 enum { PAGE_WIDTH = 100, FLAG_WIDTH = 30, COMMAND_WIDTH = 16 };
 
+/* Only main() knows which tables a command takes, so help_list_flags() asks the program itself. */
+static const char AS_JSON[] = "DUTPROF_HELP_AS_JSON";
+
 static void print_row(FILE *out, const char *term, int indent, const char *description)
 {
     int column = fprintf(out, "  %s", term);
@@ -19,11 +22,12 @@ static void print_row(FILE *out, const char *term, int indent, const char *descr
     fputc('\n', out);
 }
 
-static char *describe_value(const Option *option)
+char *help_describe_value(const Option *option)
 {
     static const char *const BY_TYPE[] = {
         [OPTION_TEXT] = "TEXT", [OPTION_LIST] = "TEXT",     [OPTION_COUNT] = "N",
         [OPTION_SIZE] = "SIZE", [OPTION_DURATION] = "TIME", [OPTION_SHARE] = "PERCENT",
+        [OPTION_NODE] = NULL,
     };
     if (option->placeholder)
         return g_strdup(option->placeholder);
@@ -32,10 +36,10 @@ static char *describe_value(const Option *option)
     return g_strdup(BY_TYPE[option->type]);
 }
 
-static void print_option(const Option *option)
+static json_t *describe_flag(const char *group, const Option *option)
 {
     g_autofree char *name = option_flag_name(option);
-    g_autofree char *value = describe_value(option);
+    g_autofree char *value = help_describe_value(option);
     g_autoptr(GString) term = g_string_new(NULL);
     if (option->letter)
         g_string_append_printf(term, "-%c, ", option->letter);
@@ -48,7 +52,23 @@ static void print_option(const Option *option)
         g_string_append_printf(description, " (default: %s)", option->fallback);
     if (option->alias)
         g_string_append_printf(description, " (also %s)", option->alias);
-    print_row(stdout, term->str, FLAG_WIDTH, description->str);
+
+    json_t *spellings = json_texts(ARGV(name, option->alias));
+    if (option->letter)
+        json_array_append_new(spellings, json_sprintf("-%c", option->letter));
+    return json_pack("{s:s, s:s, s:s, s:o, s:s?, s:o}", "group", group, "term", term->str,
+                     "description", description->str, "spellings", spellings, "value", value,
+                     "choices", json_texts(option->choices));
+}
+
+static json_t *describe_flags(const FlagGroup *groups)
+{
+    json_t *flags = json_array();
+    for (const FlagGroup *group = groups; group->title; group++)
+        for (const Option *option = group->options; option && option->name; option++)
+            if (option_is_flag(option))
+                json_array_append_new(flags, describe_flag(group->title, option));
+    return flags;
 }
 
 void help_print_overview(FILE *out, const char *prefix)
@@ -66,19 +86,38 @@ void help_print_overview(FILE *out, const char *prefix)
 
 void help_print_command(const CliCommand *command, const FlagGroup *groups)
 {
+    g_autoptr(json_t) flags = describe_flags(groups);
+    if (g_getenv(AS_JSON)) {
+        json_dumpf(flags, stdout, 0);
+        return;
+    }
     printf("Usage: dutprof %s %s\n\n%s.\n", command->name, command->usage, command->summary);
     const char *title = "";
-    for (const FlagGroup *group = groups; group->title; group++) {
-        for (const Option *option = group->options; option && option->name; option++) {
-            if (!option_is_flag(option))
-                continue;
-            if (!g_str_equal(title, group->title))
-                printf("\n%s:\n", title = group->title);
-            print_option(option);
-        }
+    size_t i = 0;
+    json_t *flag = NULL;
+    json_array_foreach (flags, i, flag) {
+        if (!g_str_equal(title, json_get_text(flag, "group")))
+            printf("\n%s:\n", title = json_get_text(flag, "group"));
+        print_row(stdout, json_get_text(flag, "term"), FLAG_WIDTH,
+                  json_get_text(flag, "description"));
     }
     puts("\nExample:");
     g_auto(GStrv) lines = g_strsplit(command->example, "\n", -1);
     for (char **line = lines; *line; line++)
         printf("  %s\n", *line);
+}
+
+json_t *help_list_flags(const CliCommand *command, GError **error)
+{
+    g_autofree char *line = g_strconcat("/proc/self/exe ", command->name, " --help", NULL);
+    g_auto(GStrv) argv = g_strsplit(line, " ", -1);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), AS_JSON, "1", TRUE);
+    g_autofree char *output = NULL;
+    g_autoptr(GError) cause = NULL;
+    g_spawn_sync(NULL, argv, environment, G_SPAWN_DEFAULT, NULL, NULL, &output, NULL, NULL, &cause);
+    json_t *flags = output ? json_loads(output, 0, NULL) : NULL;
+    if (!flags)
+        error_set(error, ERROR_ENVIRONMENT, "cannot list the flags of %s: %s", command->name,
+                  cause ? cause->message : "its --help failed");
+    return flags;
 }

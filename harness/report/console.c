@@ -1,13 +1,13 @@
 /* The closing summary on a terminal or in a CI job's log. */
 #include "harness/report/reports.h"
 
-#include "harness/report/summary.h"
 #include "remote/core/log.h"
 #include "remote/core/text.h"
 #include "remote/core/units.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { WIDEST_NAME = 40 };
 
@@ -41,7 +41,7 @@ static Formatted samples_of(const json_t *device)
                                    : (Formatted){""};
 }
 
-void summary_print_device(const json_t *device)
+static void print_device(const json_t *device)
 {
     const json_t *published = json_object_get(device, "published");
     const json_t *benchmarks = json_object_get(device, "benchmarks");
@@ -113,7 +113,7 @@ void summary_print(const json_t *summary)
 {
     const json_t *devices = json_object_get(summary, "devices");
     if (json_array_size(devices) == 1)
-        summary_print_device(json_array_get(devices, 0));
+        print_device(json_array_get(devices, 0));
     else if (json_array_size(devices) > 1)
         print_table(summary);
     size_t i = 0;

@@ -122,7 +122,7 @@ static bool is_sound(const json_t *record)
     if ((has_outcome || record_is(record, "attempt")) && !json_get_text(record, "name"))
         return false;
     if (record_is(record, "start"))
-        return json_get_text(record, "device") && json_get_text(record, "plan");
+        return json_get_text(record, "device") != NULL;
     return !has_outcome || json_get_text(record, "outcome");
 }
 
@@ -145,10 +145,4 @@ Journal *summary_read_journal(const char *folder, GError **error)
         }
     }
     return g_steal_pointer(&journal);
-}
-
-json_t *summary_of_device(const char *folder, GError **error)
-{
-    g_autoptr(Journal) journal = summary_read_journal(folder, error);
-    return journal ? summary_of_journal(journal) : NULL;
 }

@@ -11,8 +11,3 @@ json_t *summary_of_absentee(const char *name, const char *plan, const char *why)
 
 /* Fails for a journal that is missing, empty or damaged. */
 Journal *summary_read_journal(const char *folder, GError **error);
-
-json_t *summary_of_device(const char *folder, GError **error);
-
-/* The closing lines for a person, on standard output. */
-void summary_print_device(const json_t *device);

@@ -1,0 +1,46 @@
+# What is installed beside the program, and the Debian package that `cpack` makes of it all.
+set(data_dir ${CMAKE_INSTALL_DATADIR}/dutprof)
+
+# Installs what `dutprof COMMAND` prints as FILE in DESTINATION.
+function(dutprof_install_output command file destination)
+  set(path ${PROJECT_BINARY_DIR}/generated/${file})
+  add_custom_command(
+    OUTPUT ${path}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/generated
+    COMMAND dutprof ${command} >${path}.new
+    COMMAND ${CMAKE_COMMAND} -E rename ${path}.new ${path}
+    DEPENDS dutprof)
+  add_custom_target(generate_${command} ALL DEPENDS ${path})
+  install(FILES ${path} DESTINATION ${destination})
+endfunction()
+
+if(CMAKE_CROSSCOMPILING)
+  message(STATUS "The man page, the completion and the schema are left out: dutprof writes them")
+elseif(NOT DUTPROF_SANITIZE AND NOT DUTPROF_FUZZ)
+  dutprof_install_output(manual dutprof.1 ${CMAKE_INSTALL_MANDIR}/man1)
+  dutprof_install_output(completion dutprof ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  dutprof_install_output(schema plan.schema.json ${data_dir})
+endif()
+
+# The other folders of conf/ are built into the program.
+file(GLOB examples CONFIGURE_DEPENDS conf/*.yaml)
+install(FILES ${examples} DESTINATION ${data_dir}/examples)
+install(DIRECTORY conf/ci DESTINATION ${data_dir}/examples USE_SOURCE_PERMISSIONS OPTIONAL)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The dutprof project" CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION
+    "dutprof runs benchmarks on a device under perf record, checks the profile,
+compresses it and publishes it. It also collects diagnostics, memory
+bandwidth and logs. A device needs only an SSH server, a shell and perf.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ
+    GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openssh-client, ca-certificates")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, linux-perf")
+include(CPack)
