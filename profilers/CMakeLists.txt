@@ -1,2 +1,2 @@
 add_library(collectors STATIC collectors.c)
-target_link_libraries(collectors PUBLIC device gather)
+target_link_libraries(collectors PUBLIC bandwidth device gather)
