@@ -112,6 +112,8 @@ static bool expand_names(Plan *plan, const Node *node, GError **error)
         return node_fail(node, error, "'%s' is not a file's name; folders belong in `to`", *name);
 
     Variable *version = variables_find(plan->variables, "version");
+    if (g_strcmp0(version->value, "LATEST") == 0)
+        return node_fail(node, error, "the version cannot be LATEST itself");
     Variable real = *version;
     *version = (Variable){.name = real.name, .value = "LATEST"};
     bool expanded = variables_settle(plan->variables, error) &&
@@ -119,8 +121,6 @@ static bool expand_names(Plan *plan, const Node *node, GError **error)
     *version = real;
     if (!variables_settle(plan->variables, expanded ? error : NULL) || !expanded)
         return false;
-    if (g_strcmp0(real.value, "LATEST") == 0)
-        return node_fail(node, error, "the version cannot be LATEST itself");
     if (plan->publish.latest && !g_str_equal(latest, *name))
         plan->publish.latest_name = g_steal_pointer(&latest);
     return true;
