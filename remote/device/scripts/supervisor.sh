@@ -64,7 +64,8 @@ now
 started=$uptime
 # shellcheck disable=SC2016  # for the inner shell
 setsid sh -c 'read -r stat </proc/$$/stat; start=$(set -- ${stat##*) }; echo "${20}")
-    echo "$$ $start" 1<>"$0/pid"; exec "$@"' "$job" "$@" >>"$output" 2>&1 8>&- 9>&-
+    echo "$$ $start" 1<>"$0/pid"; exec >>"$1" 2>&1; shift; exec "$@"' \
+    "$job" "$output" "$@" 8>&- 9>&-
 code=$?
 now
 ended=$uptime

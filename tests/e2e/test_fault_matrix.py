@@ -1,0 +1,33 @@
+"""Each fault after each record of the journal, with the real sshd, perf and MinIO."""
+import pytest
+
+from lab.faults import FAULTS, RECORDS, Trial
+from lab.link import Link
+from lab.machine import Machine
+
+
+@pytest.fixture
+def trial(tmp_path, shared_minio):
+    with Machine(tmp_path / "device") as device, Link(device) as link:
+        yield Trial(tmp_path / "night", device, link, shared_minio)
+
+
+def test_the_matrix_covers_every_record(trial):
+    trial.night.run()
+    assert [record["event"] for record in trial.night.journal()] == RECORDS
+    trial.assert_promise_kept()
+
+
+# Noticing a silent link takes seconds, and differs from a cut one in nothing else.
+CELLS = [(fault, number) for fault in FAULTS for number in range(1, len(RECORDS) + 1)
+         if fault != "black_hole" or RECORDS[number - 1] in ("attempt", "stopped")]
+
+
+@pytest.mark.parametrize("fault, number", CELLS,
+                         ids=[f"{fault}-{number}-{RECORDS[number - 1]}" for fault, number in CELLS])
+def test_cell(trial, fault, number):
+    trial.strike(fault, number)
+    trial.finish_the_night()
+    trial.assert_promise_kept()
+    if fault in ("kill_host", "cut_link", "black_hole"):
+        assert len(trial.night.journal("take")) == 1
