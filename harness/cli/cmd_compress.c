@@ -6,8 +6,6 @@
 #include "remote/core/units.h"
 #include "remote/stream/compress.h"
 
-#include <sys/stat.h>
-
 enum { MOST_THREADS = 1024 };
 
 typedef struct {
@@ -63,14 +61,6 @@ static bool choose_codec(const Settings *settings, Codec *codec, GError **error)
     return true;
 }
 
-static bool is_same_file(const char *input, const char *output)
-{
-    struct stat in, out;
-    return (g_str_equal(input, "-") ? fstat(STDIN_FILENO, &in) : stat(input, &in)) == 0 &&
-           (g_str_equal(output, "-") ? fstat(STDOUT_FILENO, &out) : stat(output, &out)) == 0 &&
-           S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
-}
-
 static bool check_usage(const Invocation *call, GError **error)
 {
     const Settings *settings = call->settings;
@@ -81,7 +71,7 @@ static bool check_usage(const Invocation *call, GError **error)
         return fail(error, ERROR_USAGE, "--json and -o - both need standard output; name a file");
     if (to_stdout && isatty(STDOUT_FILENO))
         return fail(error, ERROR_USAGE, "standard output is a terminal; name a file with -o");
-    if (is_same_file(call->args[0], settings->output))
+    if (output_is_input(settings->output, call->args[0]))
         return fail(error, ERROR_USAGE, "%s is the input itself; name another file with -o",
                     settings->output);
     return true;

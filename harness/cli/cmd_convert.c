@@ -1,7 +1,7 @@
 #include "harness/cli/command.h"
 
-#include "harness/cli/same_file.h"
 #include "profilers/convert/convert.h"
+#include "remote/core/files.h"
 #include "remote/core/log.h"
 #include "remote/core/units.h"
 
@@ -30,10 +30,10 @@ static bool check_output(const Invocation *call, GError **error)
     const char *output = settings->output;
     if (g_str_equal(output, "-") && call->json)
         return fail(error, ERROR_USAGE, "--json and -o - both need standard output; name a file");
-    bool is_input = paths_lead_to_same_file(output, settings->binary) ||
-                    (settings->debug_file && paths_lead_to_same_file(output, settings->debug_file));
+    bool is_input = output_is_input(output, settings->binary) ||
+                    (settings->debug_file && output_is_input(output, settings->debug_file));
     for (char **recording = call->args; *recording; recording++)
-        is_input |= paths_lead_to_same_file(output, *recording);
+        is_input |= output_is_input(output, *recording);
     return !is_input ||
            fail(error, ERROR_USAGE, "%s is an input; name another file with -o", output);
 }

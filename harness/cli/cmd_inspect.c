@@ -1,13 +1,12 @@
 #include "harness/cli/command.h"
 
-#include "harness/cli/same_file.h"
 #include "profilers/perf/perf_file.h"
+#include "remote/core/files.h"
 #include "remote/core/log.h"
 #include "remote/core/text.h"
 #include "remote/core/units.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 enum { BINARIES_SHOWN = 20 };
 
@@ -99,7 +98,7 @@ static bool check_output(const char *input, const char *output, GError **error)
     if (g_str_equal(output, "-") || (stat(output, &status) == 0 && !S_ISREG(status.st_mode)))
         return fail(error, ERROR_USAGE, "--repair needs the name of a regular file, not %s",
                     output);
-    if (paths_lead_to_same_file(input, output))
+    if (output_is_input(output, input))
         return fail(error, ERROR_USAGE, "%s is the recording itself; give --repair another name",
                     output);
     return true;

@@ -97,3 +97,11 @@ int64_t directory_free_space(const char *path)
     struct statvfs space;
     return statvfs(path, &space) == 0 ? (int64_t)(space.f_bavail * space.f_frsize) : -1;
 }
+
+bool output_is_input(const char *output, const char *input)
+{
+    struct stat in, out;
+    return (g_str_equal(input, "-") ? fstat(STDIN_FILENO, &in) : stat(input, &in)) == 0 &&
+           (g_str_equal(output, "-") ? fstat(STDOUT_FILENO, &out) : stat(output, &out)) == 0 &&
+           S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}

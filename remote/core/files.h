@@ -36,3 +36,6 @@ void tree_remove(const char *path);
 
 /* The bytes that an ordinary user can still write beside `path`; -1 if unknown. */
 int64_t directory_free_space(const char *path);
+
+/* Whether writing `output` would overwrite `input`. "-" is the standard stream of each. */
+bool output_is_input(const char *output, const char *input);

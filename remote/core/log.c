@@ -22,7 +22,7 @@ static GMutex lock;
 static LogLevel most_shown = LOG_INFO;
 static const LogOutput *redirected;
 static int status_lines;
-static double status_drawn_at;
+static _Atomic double status_drawn_at;
 
 static bool is_terminal(int fd)
 {
@@ -105,19 +105,23 @@ void log_message(LogLevel level, const char *format, ...)
     g_mutex_unlock(&lock);
 }
 
+bool log_status_is_due(void)
+{
+    return most_shown >= LOG_INFO && clock_now() - status_drawn_at >= REDRAW_INTERVAL;
+}
+
 static void show_status(const char *text)
 {
     g_mutex_lock(&lock);
-    double now = clock_now();
-    if (most_shown >= LOG_INFO && (!*text || now - status_drawn_at >= REDRAW_INTERVAL)) {
-        (redirected ? redirected->status : print_status)(text);
-        status_drawn_at = *text ? now : 0;
-    }
+    (redirected ? redirected->status : print_status)(text);
+    status_drawn_at = *text ? clock_now() : 0;
     g_mutex_unlock(&lock);
 }
 
 void log_status(const char *format, ...)
 {
+    if (!log_status_is_due())
+        return;
     va_list args;
     va_start(args, format);
     g_autofree char *text = printable_vprintf(format, args);

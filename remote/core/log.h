@@ -34,5 +34,8 @@ void log_message(LogLevel level, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void log_status(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void log_status_clear(void);
 
+/* Whether a status would be drawn now, for callers to whom even making one is costly. */
+bool log_status_is_due(void);
+
 /* Whether `fd` is a terminal on which colour is welcome. */
 bool log_wants_colour(int fd);

@@ -13,7 +13,7 @@ Progress progress_begin(const char *label, int64_t done, int64_t total)
 
 void progress_update(const Progress *progress, int64_t done)
 {
-    if (!progress)
+    if (!progress || !log_status_is_due())
         return;
     double seconds = clock_now() - progress->started;
     double rate = (double)(done - progress->first) / MAX(seconds, 0.01);
