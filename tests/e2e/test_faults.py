@@ -346,3 +346,16 @@ def test_a_noisy_foreign_login_shell_and_an_awkward_folder(tmp_path, shell):
         night.assert_published("one")
         assert not list((device.home / "-a 'b',\n$(c)*").iterdir())
         dutprof("cleanup", *device.flags)
+
+
+def test_a_device_that_is_lost_after_publishing(night, link):
+    program = night.start_until_record(15, "--reconnect", "0.2s")
+    assert night.journal()[-1]["event"] == "published"
+    link.refusing = True
+    link.cut()
+    assert "the profile is published, but" in finish(program, status=75)
+    night.assert_published("one")
+    link.refusing = False
+    night.run()
+    assert night.runs("one") == night.runs("teardown") == 1
+    night.device.wait_until_clean()
