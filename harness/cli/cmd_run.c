@@ -146,7 +146,7 @@ static bool run_devices(Invocation *call, GError **error)
     if (!shared.run_dir)
         return false;
     bool done = report(call, error);
-    if (error_is_temporary(*error))
+    if (*error && error_is_temporary(*error))
         add_resume_command(call, shared.run_dir, error);
     return done;
 }
