@@ -11,6 +11,9 @@ TEST_PACKAGES=(python3-pytest python3-pytest-xdist python3-pytest-timeout python
     python3-jsonschema python3-cryptography python3-selenium chromium chromium-driver
     libtomcrypt1 libtommath1 busybox tcsh fish sudo lbzip2 zstd xz-utils mawk autofdo time git
     iproute2 tmux file dpkg-dev man-db)
+SLURM_PACKAGES=(python3-pytest python3-pytest-timeout python3-yaml libmunge2 libgcrypt20 libhwloc15
+    libnuma1 liblz4-1 libpam0g libreadline8 libdbus-1-3 libjson-c5)
+SLURM_DAEMONS=(munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins)
 FUZZ_PACKAGES=(clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck flake8 git)
 
