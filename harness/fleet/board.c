@@ -3,6 +3,7 @@
 #include "remote/core/text.h"
 #include "remote/core/units.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -88,7 +89,14 @@ bool board_show_output(Board *board, Task *task, int line, bool is_last)
     FILE *stream = line == LINE_OUT ? stdout : stderr;
     log_status_clear();
     board->drawn_at = 0;
-    return fputs(out->str, stream) != EOF && fflush(stream) == 0;
+    if (fputs(out->str, stream) != EOF && fflush(stream) == 0)
+        return true;
+    /* A reader that has had enough, as head does, is no failure of ours. */
+    if (errno == EPIPE)
+        clearerr(stream);
+    else
+        log_warning("%s: cannot write its output: %s", name_of(task), g_strerror(errno));
+    return false;
 }
 
 void board_show_end(Board *board, const Task *task)

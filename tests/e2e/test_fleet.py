@@ -86,6 +86,15 @@ def test_exec_ends_when_its_reader_has_gone(tmp_path):
     program.stderr.close()
 
 
+def test_a_closed_output_is_no_failure_but_a_full_one_is(tmp_path):
+    command = ["exec", *local_devices(tmp_path, 2), "echo", "hi"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as closed, open("/dev/full", "w") as full:
+        finish(start_dutprof(*command, stdout=closed))
+        assert "No space left" in finish(start_dutprof(*command, stdout=full), 255)
+
+
 def test_a_terminal_has_a_line_for_each_device(tmp_path):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
