@@ -7,6 +7,7 @@
 #include "remote/core/units.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 enum { BINARIES_SHOWN = 20 };
 
