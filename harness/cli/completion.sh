@@ -53,16 +53,16 @@ _dutprof_offer_value() {
 }
 
 _dutprof() {
-    local IFS=$' \t\n' current=${COMP_WORDS[COMP_CWORD]} command='' flag='' word flags
+    local IFS=$' \t\n' current=${COMP_WORDS[COMP_CWORD]} command='' flag='' last='' word flags
     COMPREPLY=()
     for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
         if [[ -z $command || ! ${_dutprof_flags[$command]+known} ]]; then
             [[ $word = help ]] || command+=${command:+ }$word
         elif [[ $word = [=:@] ]]; then
             # bash splits words at these, so what follows still belongs to a value.
-            flag=${flag:-value}
+            flag=${flag:-${last:-value}}
         elif [[ $flag ]]; then
-            flag=
+            last=$flag flag=
         elif [[ $word = -- || ($word != -* && ${_dutprof_wrappers[$command]-}) ]]; then
             return
         elif [[ ${_dutprof_values[$command $word]-} ]]; then

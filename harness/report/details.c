@@ -66,7 +66,7 @@ static json_t *logs_of(const Journal *journal, const char *folder)
         g_autofree char *path =
             name && !json_object_get(logs, name) ? file_within(folder, name) : NULL;
         bool passed = g_strcmp0(json_get_text(record, "outcome"), "passed") == 0;
-        if (path)
+        if (path && file_size(path) > 0)
             json_object_set_new(logs, name, passed ? json_null() : end_of_log(path));
     }
     return logs;

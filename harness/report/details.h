@@ -6,7 +6,7 @@
 /*
  *   records   the journal's, of every take, with only what a timeline needs
  *   running   the attempt that has no outcome, or null
- *   logs      for each log that exists, by its path: its end if the command did not pass, or null
+ *   logs      by its path, for each log with content: its end, or null if the command passed
  *   files     the names of the files in `folder`
  *   results   each collector's `name` and whole `result`
  */

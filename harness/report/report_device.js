@@ -93,7 +93,7 @@ const deviceView = (() => {
     return attempts.length > 0 && section("benchmarks", "Benchmarks", commandTable([
       {
         title: "Benchmark", kind: "wrap",
-        cell: (each) => [each.benchmark, each.attempt > 1 && el("span.muted", `, attempt ${each.attempt}`)],
+        cell: (each) => [each.benchmark, each.attempt > 1 && [" ", el("span.muted.nowrap", `attempt ${each.attempt}`)]],
       },
       ...(most ? [
         { title: "Samples", kind: "number", cell: samples },

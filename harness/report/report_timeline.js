@@ -81,7 +81,7 @@ const story = (() => {
       {
         label: "perf",
         spans: spansBetween(records, "recording", ["stopped", "abandoned"], (begun, ended) =>
-          ({ start: begun.at, end: ended?.at ?? null, label: "recording" })),
+          ({ start: begun.at, end: ended?.at ?? null, label: "recording", tone: "muted" })),
       },
       { label: "benchmarks", spans: spansBetween(records, "attempt", ["outcome", "abandoned"], attemptSpan) },
     ].filter((row, i) => i === 0 || row.spans.length);
