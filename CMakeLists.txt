@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(dutprof VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Profiles and diagnoses devices under test, over SSH")
 

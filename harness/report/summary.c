@@ -109,6 +109,15 @@ json_t *summary_of_absentee(const char *name, const char *plan, const char *why)
     return summary;
 }
 
+static bool names_each_binary(const json_t *profile)
+{
+    const json_t *binaries = json_object_get(profile, "binaries");
+    for (size_t i = 0; i < json_array_size(binaries); i++)
+        if (!json_get_text(json_array_get(binaries, i), "path"))
+            return false;
+    return true;
+}
+
 /* Whether the record has what the reports take for granted. It may come from anywhere. */
 static bool is_sound(const json_t *record)
 {
@@ -121,6 +130,8 @@ static bool is_sound(const json_t *record)
             return false;
     if ((has_outcome || record_is(record, "attempt")) && !json_get_text(record, "name"))
         return false;
+    if (record_is(record, "sealed"))
+        return names_each_binary(json_object_get(record, "profile"));
     if (record_is(record, "start"))
         return json_get_text(record, "device") != NULL;
     return !has_outcome || json_get_text(record, "outcome");

@@ -212,5 +212,5 @@ def test_no_wrong_value_in_a_journal_breaks_the_reports(run):
         (run / f"dut{number}").mkdir()
         write_journal(run / f"dut{number}", [damage(record) for record in json.loads(text)])
     dutprof("report", run, status=1, env={"G_DEBUG": "fatal-criticals"})
-    assert len(summary(run)["devices"]) == 153 and summary(run)["counts"]["published"] > 5
+    assert len(summary(run)["devices"]) == 153 and summary(run)["counts"]["published"] > 0
     assert len(ElementTree.parse(run / "junit.xml").getroot()) == 153
