@@ -41,8 +41,10 @@ static bool run_doctor(Invocation *call, GError **error)
     g_autoptr(Device) device = device_new(call->device, error);
     if (!device)
         return false;
-    PlanInputs inputs = {
-        .device = device, .set = (const char *const *)settings->set, .args = settings->args};
+    PlanInputs inputs = {.device = device,
+                         .inventory = call->variables,
+                         .set = (const char *const *)settings->set,
+                         .args = settings->args};
     g_autoptr(Plan) plan = call->arg_count ? plan_open(call->args[0], &inputs, error) : NULL;
     if (call->arg_count && !plan)
         return false;

@@ -62,20 +62,34 @@ static bool judge(Checkup *checkup, const ProfileSummary *summary, GError **erro
     return true;
 }
 
+static bool run_tracing_step(Checkup *checkup, const char *shell, const Recorder *recorder,
+                             const Context *ctx, GError **error)
+{
+    g_autofree char *variable =
+        g_strconcat("DUTPROF_RECORDING=", recorder_raw_path(recorder), NULL);
+    Command command = {.shell = shell, .env = ARGV(variable)};
+    return !shell || device_tell(checkup->device, &command, "set up the tracing", ctx, error);
+}
+
 static bool try_in(Checkup *checkup, const char *folder, GError **error)
 {
     g_autoptr(Recorder) recorder = recorder_new(checkup->device, folder, checkup->record);
     g_auto(ProfileSummary) summary = {0};
     device_free_space(checkup->device, folder, &checkup->device_space, checkup->ctx, NULL);
-    return record(checkup, recorder, error) &&
-           read_back(checkup, recorder_raw_path(recorder), &summary, error) &&
+    bool recorded =
+        run_tracing_step(checkup, checkup->record->setup, recorder, checkup->ctx, error) &&
+        record(checkup, recorder, error);
+    Context cleanup = context_for_cleanup(TIME_LIMIT);
+    run_tracing_step(checkup, checkup->record->teardown, recorder, &cleanup, NULL);
+    return recorded && read_back(checkup, recorder_raw_path(recorder), &summary, error) &&
            judge(checkup, &summary, error);
 }
 
 bool check_trial_recording(Checkup *checkup, GError **error)
 {
     g_autofree char *id = workspace_new_id();
-    Lease lease = {.device = checkup->device, .id = id, .ttl = TIME_LIMIT};
+    Lease lease = {
+        .device = checkup->device, .id = id, .ttl = TIME_LIMIT, .manner = LEASE_VISITING};
     g_autoptr(GError) cause = NULL;
     if (!lease_acquire(&lease, 0, checkup->ctx, &cause)) {
         checkup->warns = error_is(cause, ERROR_CONFLICT);

@@ -51,7 +51,7 @@ json_t *plan_describe(const Plan *plan)
         (json_int_t)gates->min_benchmarks, "min_samples", (json_int_t)gates->min_samples,
         "min_target_share", gates->min_target_share, "max_lost", gates->max_lost, "max_drop",
         gates->max_drop, "publish", "to", json_text(publish->url), "name", json_text(publish->name),
-        "latest_name", json_text(publish->latest_name), "suffix",
+        "latest_name", json_text(plan_destination(plan).latest_name), "suffix",
         codec_suffix(publish->compression), "acl", json_text(publish->store.acl), "conditional",
         publish->undecided, "collect", collect);
 }
@@ -87,6 +87,14 @@ static void show_variables(GString *out, const Variables *variables)
     }
 }
 
+static void show_gates(GString *out, const Node *gates)
+{
+    for (size_t i = 0; i < node_count(gates); i++)
+        if (node_item(gates, i)->text)
+            g_string_append_printf(out, "%-11s %s %s\n", i ? "" : "Gates", node_key(gates, i)->text,
+                                   node_item(gates, i)->text);
+}
+
 char *plan_describe_for_people(const Plan *plan)
 {
     const RecordSettings *record = &plan->record;
@@ -103,14 +111,20 @@ char *plan_describe_for_people(const Plan *plan)
     if (record->preset)
         g_string_append_printf(out, " (preset %s)", record->preset);
     g_string_append_printf(out, "%s%s\n", args ? " " : "", args ? args : "");
+    if (record->target)
+        g_string_append_printf(out, "Target      %s\n", record->target);
     show_steps(out, "Benchmarks", plan->benchmarks);
+    show_gates(out, plan->nodes.gates);
     g_string_append_printf(out, "Publish     %s%s\n", publish->name, suffix);
-    if (publish->latest_name)
+    if (plan_destination(plan).latest_name)
         g_string_append_printf(out, "%12s%s%s\n", "", publish->latest_name, suffix);
     g_string_append_printf(out, "%12sto %s%s\n", "", publish->url,
                            publish->to && node_count(publish->to) > 1 && publish->undecided
                                ? ", or a later destination"
                                : "");
+    for (guint i = 0; i < plan->collect->len; i++)
+        g_string_append_printf(out, "%-11s %s\n", i ? "" : "Collect",
+                               ((CollectEntry *)plan->collect->pdata[i])->collector->name);
     show_steps(out, "Teardown", plan->teardown);
     return text_printable(out->str);
 }

@@ -49,7 +49,7 @@ Destination plan_destination(const Plan *plan)
                                             : beside ? publish->url
                                                      : NULL,
                          .name = publish->name,
-                         .latest_name = publish->latest_name};
+                         .latest_name = publish->latest ? publish->latest_name : NULL};
 }
 
 /* Leaves `*text` as it is, and the publishing undecided, while a variable is unknown. */
@@ -81,6 +81,14 @@ static bool read_destination(Plan *plan, Publishing *publish, const Node *entry,
     return expand_in_place(plan, publish, &publish->url, url, error);
 }
 
+/* Also while the name is unknown, so that a wrong URL never waits for a device to be found. */
+static bool check_url(const Publishing *trial, const Node *entry, GError **error)
+{
+    Destination destination = {.store = &trial->store, .folder = trial->url, .name = "name"};
+    return trial->undecided || destination_validate(&destination, error) ||
+           node_blame(entry, error);
+}
+
 /* Every entry is read for its mistakes, and the first that may match is kept. */
 static bool choose_destination(Plan *plan, const Node **chosen, GError **error)
 {
@@ -89,7 +97,8 @@ static bool choose_destination(Plan *plan, const Node **chosen, GError **error)
         const Node *entry = to->kind == NODE_LIST ? node_item(to, i) : to;
         g_auto(Publishing) trial = {0};
         Match match = MATCH_NO;
-        if (!read_destination(plan, &trial, entry, error) ||
+        options_init(TO_OPTIONS, &trial);
+        if (!read_destination(plan, &trial, entry, error) || !check_url(&trial, entry, error) ||
             !variables_match(plan->variables, trial.when, &match, NULL, error))
             return false;
         if (!*chosen && match != MATCH_NO) {
@@ -105,6 +114,9 @@ static bool choose_destination(Plan *plan, const Node **chosen, GError **error)
 static bool expand_names(Plan *plan, const Node *node, GError **error)
 {
     char **name = &plan->publish.name;
+    const char *suffix = codec_suffix(plan->publish.compression);
+    if (g_str_has_suffix(*name, suffix))
+        (*name)[strlen(*name) - strlen(suffix)] = '\0';
     g_autofree char *latest = g_strdup(*name);
     if (!expand_in_place(plan, &plan->publish, name, node, error))
         return false;
@@ -114,6 +126,7 @@ static bool expand_names(Plan *plan, const Node *node, GError **error)
     Variable *version = variables_find(plan->variables, "version");
     if (g_strcmp0(version->value, "LATEST") == 0)
         return node_fail(node, error, "the version cannot be LATEST itself");
+    bool real_is_empty = g_strcmp0(version->value, "") == 0;
     Variable real = *version;
     *version = (Variable){.name = real.name, .value = "LATEST"};
     bool expanded = variables_settle(plan->variables, error) &&
@@ -121,7 +134,9 @@ static bool expand_names(Plan *plan, const Node *node, GError **error)
     *version = real;
     if (!variables_settle(plan->variables, expanded ? error : NULL) || !expanded)
         return false;
-    if (plan->publish.latest && !g_str_equal(latest, *name))
+    if (!g_str_equal(latest, *name) && real_is_empty)
+        return node_fail(node, error, "the version is empty");
+    if (!g_str_equal(latest, *name))
         plan->publish.latest_name = g_steal_pointer(&latest);
     return true;
 }
@@ -140,6 +155,9 @@ bool plan_read_publishing(Plan *plan, GError **error)
         !expand_names(plan, name, error) ||
         (publish->to && !choose_destination(plan, &chosen, error)))
         return false;
+    if (!parse_flag(publish->manifest, &(bool){false}, NULL) && !strpbrk(publish->manifest, "/{"))
+        return node_fail(node_get(node, "manifest"), error,
+                         "manifest is true, false or a folder such as ./%s", publish->manifest);
     if (publish->undecided || strchr(publish->manifest, '{'))
         return true;
     if (publish->latest && !publish->latest_name && node_get(node, "latest"))

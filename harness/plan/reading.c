@@ -1,7 +1,6 @@
 /* Runs the commands of a plan's variables. */
 #include "harness/plan/plan.h"
 
-#include "remote/core/log.h"
 #include "remote/core/units.h"
 
 static bool read_one(Plan *plan, Variable *variable, Device *machine, const Context *ctx,
@@ -26,7 +25,6 @@ static bool read_one(Plan *plan, Variable *variable, Device *machine, const Cont
         return fail(error, ERROR_ENVIRONMENT, "%s", cause->message);
     if (!variable_take_output(variable, outcome.out->str, error))
         return fail_while(error, "cannot %s on %s: ", purpose, device_name(machine));
-    log_debug("%s is %s", variable->name, variable->value);
     return true;
 }
 

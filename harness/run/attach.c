@@ -7,12 +7,15 @@
 static const double SHORT_PATIENCE = 15;
 static const double PATIENCE_WHEN_INTERRUPTED = 5;
 
+enum { MOST_DROPS_WHILE_CLOSING = 5 };
+
 Lease run_lease(const DeviceRun *run)
 {
     return (Lease){.device = run->device,
                    .id = json_get_text(run_noted(run, "take"), "id"),
                    .ttl = run->settings->lease_ttl,
-                   .shared = run->settings->lease == LEASE_EXTERNAL};
+                   .manner = run->settings->lease == LEASE_EXTERNAL ? LEASE_SHARED : LEASE_ALONE,
+                   .folder = run_device_folder(run)};
 }
 
 static bool renew(DeviceRun *run, const Context *ctx, GError **error)
@@ -27,6 +30,7 @@ static bool renew(DeviceRun *run, const Context *ctx, GError **error)
     take->lease_lost = !state.held;
     take->renewed_at = clock_now();
     take->booted_at = clock_wall() - state.uptime;
+    take->last_seen = state;
     take->attached = true;
     return true;
 }
@@ -45,7 +49,7 @@ bool run_keep_lease(DeviceRun *run, const Context *ctx, GError **error)
     if (take->rebooted && !run_noted(run, "stopped"))
         return fail(error, ERROR_ENVIRONMENT, "%s has rebooted", device_name(run->device));
     if (take->lease_lost && !run_noted(run, "suite"))
-        return fail(error, ERROR_CONFLICT, "our lease on %s expired and was taken",
+        return fail(error, ERROR_CONFLICT, "another run or a cleanup has taken %s from us",
                     device_name(run->device));
     return true;
 }
@@ -77,7 +81,10 @@ bool run_on_device(DeviceRun *run, Phase phase, const Context *ctx, GError **err
         return false;
     g_autoptr(GError) cause = NULL;
     for (int drops = 0; !run_keep_lease(run, ctx, &cause) || !phase(run, ctx, &cause); drops++) {
-        bool has_tried_enough = drops > 0 && !context_check(run->ctx, NULL);
+        /* A teardown step or a collector may itself be what brings the device down. */
+        bool has_tried_enough = drops >= (!context_check(run->ctx, NULL) ? 1
+                                          : run->take.closing            ? MOST_DROPS_WHILE_CLOSING
+                                                                         : G_MAXINT);
         if (!error_is(cause, ERROR_LINK) || has_tried_enough)
             return fail_with(error, &cause);
         journal_add(run->journal, "outage", json_pack("{s:o}", "cause", json_text(cause->message)),

@@ -51,7 +51,9 @@ static bool save_recording(DeviceRun *run, bool *is_safe, GError **error)
     bool abandoned = run_noted(run, "abandoned") != NULL;
     Context ctx = context_for_saving(run);
     g_autoptr(GError) cause = NULL;
-    if (!run_noted(run, "recording") || run_noted(run, "retrieved") || run_noted(run, "salvaged"))
+    if (run_noted(run, "salvaged"))
+        *is_safe = !json_get_flag(run_noted(run, "salvaged"), "more_on_device");
+    else if (!run_noted(run, "recording") || run_noted(run, "retrieved"))
         *is_safe = true;
     else if (abandoned)
         *is_safe = recording_pull_remains(run, &ctx, &cause) || is_interrupted(run);
@@ -64,7 +66,7 @@ static bool save_recording(DeviceRun *run, bool *is_safe, GError **error)
                     device_name(run->device), DAYS_TO_KEEP_A_RECORDING, cause ? ": " : "",
                     cause ? cause->message : "");
     ctx = context_for_saving(run);
-    return !abandoned || recording_salvage(run, &ctx, error);
+    return !abandoned || recording_salvage(run, !*is_safe, &ctx, error);
 }
 
 /* After a reboot the lease is gone, and perhaps the folder too. */
@@ -95,10 +97,12 @@ static bool clear_the_way(DeviceRun *run, bool recording_is_safe, const Context 
     const char *folder = run_device_folder(run);
     g_autofree char *recording = g_strconcat(folder, "/perf.data", NULL);
     Context patience = context_for_cleanup(PATIENCE_FOR_JOBS);
+    /* Once the recording is saved, a perf that is still writing its trailer keeps nobody waiting.
+     */
+    bool is_spent = recording_is_safe && is_interrupted(run) && run_noted(run, "recording");
     if (run_noted(run, "closing"))
         return true;
-    return (jobs_stop_all(run->device, folder, recording_is_safe && is_interrupted(run), &patience,
-                          NULL) ||
+    return (jobs_stop_all(run->device, folder, is_spent, &patience, NULL) ||
             jobs_stop_all(run->device, folder, true, ctx, error)) &&
            (!recording_is_safe || !run_noted(run, "abandoned") ||
             device_tell(run->device, &(Command){.argv = ARGV("rm", "-f", recording)}, "clean up",

@@ -1,5 +1,6 @@
 /* From the host's copy to the store: sealing the artifact, the gates, converting, publishing. */
 #include "harness/run/gates.h"
+#include "harness/run/marks.h"
 #include "harness/run/results.h"
 #include "harness/run/run_private.h"
 
@@ -14,12 +15,13 @@ char *run_artifact_path(const DeviceRun *run, Codec codec)
     return g_strconcat(run->folder, "/profile.perf.data", codec_suffix(codec), NULL);
 }
 
-/* Marks come in pairs, and the second of each ends an attempt. */
-static json_t *samples_by_attempt(const GArray *by_mark)
+static json_t *samples_by_attempt(const DeviceRun *run, const GArray *by_mark)
 {
+    g_autoptr(GArray) marks = marks_of_take(run->journal);
     json_t *samples = json_array();
-    for (guint i = 1; by_mark && i < by_mark->len; i += 2)
-        json_array_append_new(samples, json_integer(g_array_index(by_mark, int64_t, i)));
+    for (guint i = 0; by_mark && i < MIN(by_mark->len, marks->len); i++)
+        if (g_array_index(marks, Mark, i).ends_attempt)
+            json_array_append_new(samples, json_integer(g_array_index(by_mark, int64_t, i)));
     return samples;
 }
 
@@ -55,8 +57,8 @@ static bool seal(DeviceRun *run, const char *path, const Context *ctx, GError **
         return fail_while(error,
                           "nothing is published, and the recording stays in %s: ", run->copy);
 
-    const char *not_cut = has_failed_attempts(run) ? recording_why_unmarked(run) : NULL;
-    not_cut = not_cut ? not_cut : result.not_cut;
+    const char *obstacle = result.not_cut ? result.not_cut : recording_why_unmarked(run);
+    const char *not_cut = has_failed_attempts(run) ? obstacle : NULL;
     warn_of_surprises(run, &result.summary, not_cut);
     log_info("%s samples in %s, compressed to %s", format_count(result.summary.samples).text,
              format_size(result.size).text, format_size(result.sha256.size).text);
@@ -65,8 +67,8 @@ static bool seal(DeviceRun *run, const char *path, const Context *ctx, GError **
                        json_pack("{s:s, s:I, s:I, s:o, s:o, s:o}", "sha256", result.sha256.hex,
                                  "size", (json_int_t)result.sha256.size, "decoded_size",
                                  (json_int_t)result.size, "not_cut", json_text(not_cut),
-                                 "attempt_samples", samples_by_attempt(result.samples), "profile",
-                                 profile_summary_json(&result.summary)),
+                                 "attempt_samples", samples_by_attempt(run, result.samples),
+                                 "profile", profile_summary_json(&result.summary)),
                        error);
 }
 
@@ -104,6 +106,8 @@ bool run_check_profile(DeviceRun *run, const Context *ctx, GError **error)
 {
     const Plan *plan = run->plan;
     Destination destination = plan_destination(plan);
+    /* A trial run that leaves LATEST alone is still compared with it. */
+    destination.latest_name = plan->publish.latest_name;
     g_autoptr(json_t) latest = NULL;
     if (plan->gates.max_drop < 1 && !destination_read_latest(&destination, &latest, ctx, error))
         return false;

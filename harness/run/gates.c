@@ -134,6 +134,9 @@ json_t *gates_judge(const Gates *gates, const Evidence *evidence)
                     "samples with branch stacks");
     if (json_is_object(evidence->target) && !is_bare_trace)
         judge_target(verdicts, gates, evidence);
+    if (gates->min_target_share > 0 && is_bare_trace)
+        add(verdicts, "min_target_share", false, json_null(), json_real(gates->min_target_share),
+            "a hardware trace has no samples to judge this by, until record.inject makes them");
     if (gates->min_benchmarks > 0)
         add_minimum(verdicts, "min_benchmarks", evidence->benchmarks_passed, gates->min_benchmarks,
                     "of the benchmarks passed");

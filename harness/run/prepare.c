@@ -147,9 +147,27 @@ static bool check_destination(DeviceRun *run, const Context *ctx, GError **error
            journal_add(run->journal, "ready", NULL, error);
 }
 
+/* Setup may have installed another build, and the profile must bear the version that ran. */
+static bool read_version_again(DeviceRun *run, const Context *ctx, GError **error)
+{
+    Variable *version = variables_find(run->plan->variables, "version");
+    if (!run->plan->setup->len || !version->reading.run || version->reading.where != ON_DEVICE)
+        return true;
+    g_autofree char *before = g_steal_pointer(&version->value);
+    run->take.has_variables = false;
+    if (!plan_run_variables(run->plan, run->device, run->host, ctx, error) ||
+        !bind_plan(run, error))
+        return false;
+    if (g_strcmp0(before, version->value) == 0)
+        return true;
+    log_info("after setup the version is %s, not %s", version->value, before);
+    return note_readings(run, error);
+}
+
 bool run_prepare_device(DeviceRun *run, const Context *ctx, GError **error)
 {
     return claim_device(run, ctx, error) && run_read_variables(run, ctx, error) &&
            choose_preset(run, ctx, error) && check_destination(run, ctx, error) &&
-           run_setup(run, ctx, error);
+           (run_noted(run, "perf") ||
+            (run_setup(run, ctx, error) && read_version_again(run, ctx, error)));
 }

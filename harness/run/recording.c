@@ -1,6 +1,7 @@
 /* perf while the benchmarks run: starting it, marking attempts and following its file. */
 #include "harness/run/run_private.h"
 
+#include "harness/run/marks.h"
 #include "remote/core/files.h"
 #include "remote/core/log.h"
 #include "remote/core/units.h"
@@ -35,12 +36,15 @@ const char *recording_why_unmarked(const DeviceRun *run)
                : "the device's perf is too old to mark attempts (it lacks --control)";
 }
 
-static void tell_spool(DeviceRun *run, const json_t *record)
+static void tell_spool(DeviceRun *run)
 {
-    bool is_outcome = record_is(record, "outcome");
-    if ((is_outcome || record_is(record, "attempt")) && !recording_why_unmarked(run))
-        spool_mark(run->take.spool, json_get_count(record, "mark"),
-                   is_outcome && !g_str_equal(json_get_text(record, "outcome"), "passed"));
+    Take *take = &run->take;
+    g_autoptr(GArray) marks = marks_of_take(run->journal);
+    for (; take->spool && !recording_why_unmarked(run) && take->marks_told < marks->len;
+         take->marks_told++) {
+        const Mark *mark = &g_array_index(marks, Mark, take->marks_told);
+        spool_mark(take->spool, mark->offset, mark->cut);
+    }
 }
 
 bool recording_open_spool(DeviceRun *run, GError **error)
@@ -53,22 +57,16 @@ bool recording_open_spool(DeviceRun *run, GError **error)
                                .verify = true};
     tree_remove(scratch);
     run->take.spool = spool_new(run->copy, scratch, &options, error);
-    if (!run->take.spool)
-        return false;
-    g_autoptr(json_t) intents = journal_select(run->journal, "attempt", NULL, 0);
-    g_autoptr(json_t) outcomes = journal_select(run->journal, "outcome", NULL, 0);
-    for (size_t i = 0; i < json_array_size(intents); i++) {
-        tell_spool(run, json_array_get(intents, i));
-        tell_spool(run, json_array_get(outcomes, i));
-    }
-    return true;
+    run->take.marks_told = 0;
+    tell_spool(run);
+    return run->take.spool != NULL;
 }
 
 bool recording_note_mark(DeviceRun *run, const char *event, json_t *fields, GError **error)
 {
     if (!journal_add(run->journal, event, fields, error))
         return false;
-    tell_spool(run, run_noted(run, event));
+    tell_spool(run);
     return true;
 }
 
@@ -126,8 +124,12 @@ static bool fail_for_ended_perf(DeviceRun *run, const Context *ctx, GError **err
     JobResult result;
     /* A reboot or a run that took the lease explains it better. */
     take->attached = false;
-    if (!job_stop(recorder_job(take->recorder), &result, ctx, error) ||
-        !run_keep_lease(run, ctx, error))
+    const Job *job = recorder_job(take->recorder);
+    /* The watcher may only have lost its channel, which is no reason to stop perf. */
+    bool has_ended = process_is_done(take->perf_watcher)
+                         ? job_read_result(job, take->perf_watcher, &result, ctx, error)
+                         : job_stop(job, &result, ctx, error);
+    if (!has_ended || !run_keep_lease(run, ctx, error))
         return false;
     take->stale = result.end == JOB_STOPPED || result.end == JOB_MISSING ||
                   (result.end == JOB_TIMED_OUT && !take->saw_perf);

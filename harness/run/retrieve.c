@@ -77,8 +77,8 @@ static bool finish_file(DeviceRun *run, const Context *ctx, GError **error)
     return stop_perf(run, ctx, error) &&
            (!run->plan->record.inject || inject(run, &path, ctx, error)) &&
            device_describe_file(run->device, path, &file, ctx, error) &&
-           journal_add(
-               run->journal, "stopped",
+           recording_note_mark(
+               run, "stopped",
                json_pack("{s:o, s:I}", "path", json_text(path), "size", (json_int_t)file.size),
                error);
 }
@@ -133,7 +133,7 @@ bool recording_pull_remains(DeviceRun *run, const Context *ctx, GError **error)
            pull_finished(run, recorder_raw_path(take->recorder), size, ctx, error);
 }
 
-bool recording_salvage(DeviceRun *run, const Context *ctx, GError **error)
+bool recording_salvage(DeviceRun *run, bool more_on_device, const Context *ctx, GError **error)
 {
     g_clear_pointer(&run->take.mirror, mirror_free);
     if (file_size(run->copy) <= 0) {
@@ -151,5 +151,7 @@ bool recording_salvage(DeviceRun *run, const Context *ctx, GError **error)
     log_info("what was recorded is in %s%s", path,
              repaired ? "" : ", which 'dutprof inspect --repair' makes readable");
     return journal_add(run->journal, "salvaged",
-                       json_pack("{s:s, s:b}", "file", name, "readable", repaired), error);
+                       json_pack("{s:s, s:b, s:b}", "file", name, "readable", repaired,
+                                 "more_on_device", more_on_device),
+                       error);
 }

@@ -92,6 +92,8 @@ static bool abandon_take(DeviceRun *run, const Context *ctx, GError **cause)
                      NULL) ||
         error_is(*cause, ERROR_FAILED))
         return false;
+    if (!spoilt && !error_is_cancellation(*cause) && run_noted(run, "recording"))
+        log_step("Giving up the recording, and saving what there is");
     /* In a shutdown perf dies first, so the reboot may only come to light while cleaning up. */
     if (!spoilt && !error_is_cancellation(*cause) && run_noted(run, "ready"))
         spoilt = run_close_take(run, NULL) && take->rebooted;
@@ -172,11 +174,7 @@ static bool note_start(DeviceRun *run, GError **error)
 {
     if (json_array_size(journal_records(run->journal)) > 0)
         log_step("Resuming the run in %s", run->folder);
-    return journal_add(run->journal, "start",
-                       json_pack("{s:o, s:o, s:s, s:o}", "plan", json_text(run->plan->name),
-                                 "device", json_text(device_name(run->device)), "dutprof",
-                                 DUTPROF_VERSION, "fingerprint", plan_fingerprint(run->plan)),
-                       error);
+    return journal_add(run->journal, "start", run_describe_start(run), error);
 }
 
 bool device_run_execute(DeviceRun *run, const Context *ctx, GError **error)
@@ -206,39 +204,6 @@ bool device_run_execute(DeviceRun *run, const Context *ctx, GError **error)
     return !cause || fail_with(error, &cause);
 }
 
-static const char *first_difference(json_t *one, json_t *other)
-{
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach (one, key, value)
-        if (!json_equal(value, json_object_get(other, key)))
-            return key;
-    return NULL;
-}
-
-/* Until something has been recorded, there is nothing that a change could falsify. */
-static bool check_same_plan(const DeviceRun *run, GError **error)
-{
-    json_t *before = NULL;
-    bool has_begun = false;
-    size_t i = 0;
-    json_t *record = NULL;
-    json_array_foreach (journal_records(run->journal), i, record) {
-        before = record_is(record, "start") ? json_object_get(record, "fingerprint") : before;
-        has_begun = has_begun || record_is(record, "recording");
-    }
-    if (!has_begun && run_is_released(run))
-        return true;
-    g_autoptr(json_t) now = plan_fingerprint(run->plan);
-    const char *changed = first_difference(before, now);
-    changed = changed ? changed : first_difference(now, before);
-    return !changed ||
-           fail(error, ERROR_USAGE,
-                "%s of the plan has changed since the run in %s began. A resume accepts changes to "
-                "gates, publish and convert only; use a new --run-dir",
-                changed, run->folder);
-}
-
 DeviceRun *device_run_open(Plan *plan, Device *device, const char *folder,
                            const RunSettings *settings, GError **error)
 {
@@ -251,7 +216,7 @@ DeviceRun *device_run_open(Plan *plan, Device *device, const char *folder,
                        .copy = g_build_filename(folder, "perf.data", NULL)};
     device_connect(run->host, 0, &(Context){0}, NULL);
     run->journal = directory_create(folder, error) ? journal_open(folder, error) : NULL;
-    return run->journal && check_same_plan(run, error) ? g_steal_pointer(&run) : NULL;
+    return run->journal && run_check_resumable(run, error) ? g_steal_pointer(&run) : NULL;
 }
 
 void device_run_free(DeviceRun *run)

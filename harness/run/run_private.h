@@ -1,4 +1,4 @@
-/* What the files of a run share. docs/run-directory.md lists the journal's events. */
+/* What the files of a run share. docs/formats.md lists the journal's events. */
 #pragma once
 
 #include "harness/run/mirror.h"
@@ -14,6 +14,9 @@ typedef struct {
     Spool *spool;
     Process *perf_watcher; /* done once perf is */
     Digest digest;         /* of the artifact */
+    guint marks_told;      /* to the spool */
+    int teardown_begun;    /* the last such step, counted from 1, and in which boot */
+    LeaseState teardown_boot, last_seen;
     bool has_variables;
     bool attached; /* the boot and the lease were checked on this connection */
     bool saw_perf; /* recording, with our own eyes */
@@ -48,6 +51,14 @@ typedef bool (*Phase)(DeviceRun *run, const Context *ctx, GError **error);
 
 /* Called now and then during a wait. */
 typedef bool (*Tick)(DeviceRun *run, void *data, const Context *ctx, GError **error);
+
+/* resume.c */
+
+/* The fields of the journal's "start", by which a later process knows the same run. */
+json_t *run_describe_start(const DeviceRun *run);
+
+/* Fails with ERROR_USAGE, touching nothing, if the plan or the flags do not fit the journal. */
+bool run_check_resumable(DeviceRun *run, GError **error);
 
 /* attach.c */
 
@@ -131,7 +142,7 @@ bool recording_watch(DeviceRun *run, const Context *ctx, GError **error);
 /* Where the recording stands once perf has written all that happened so far. */
 bool recording_mark(DeviceRun *run, int64_t *offset, const Context *ctx, GError **error);
 
-/* Adds an attempt's intent or outcome to the journal, and its mark to the spool. */
+/* Adds a record that divides the recording to the journal, and tells the spool. */
 bool recording_note_mark(DeviceRun *run, const char *event, json_t *fields, GError **error);
 
 /* Makes the spool, and tells it all that the journal knows. */
@@ -149,7 +160,7 @@ bool recording_retrieve(DeviceRun *run, const Context *ctx, GError **error);
 bool recording_pull_remains(DeviceRun *run, const Context *ctx, GError **error);
 
 /* Turns the copy, as far as it got, into a file that perf reads. */
-bool recording_salvage(DeviceRun *run, const Context *ctx, GError **error);
+bool recording_salvage(DeviceRun *run, bool more_on_device, const Context *ctx, GError **error);
 
 /* deliver.c */
 

@@ -63,11 +63,13 @@ bool task_start(DeviceRun *run, const Task *task, const Step *step, int attempt,
     g_auto(GStrv) environment = environment_for(run, step, attempt);
     Command command = {
         .shell = step->run, .env = (const char *const *)environment, .directory = step->cwd};
+    bool is_marked = attempt && step->where == ON_DEVICE && recording_can_mark(run);
     /* A step may start a server, which must not lose its output when the step ends. */
     JobLimits limits = {.time = step->timeout,
                         .grace = GRACE_SECONDS,
                         .log = attempt ? run->plan->max_log : 0,
-                        .spare_children = !attempt};
+                        .spare_children = !attempt,
+                        .epilogue = is_marked ? recorder_marking_script(run->take.recorder) : NULL};
     return job_start(&task->job, &command, &limits, ctx, error) ||
            fail_while(error, "%s: ", step->name);
 }
@@ -123,8 +125,15 @@ static json_t *execute_step(DeviceRun *run, const char *phase, const Step *step,
 {
     g_autofree char *name = g_strdup_printf("%s-%d", phase, index + 1);
     g_auto(Task) task = task_for(run, step, name, name);
+    Take *take = &run->take;
+    /* A teardown step that reboots the device takes its job along, and must not start again. */
+    if (take->closing && take->teardown_begun == index + 1 && step->where == ON_DEVICE &&
+        !g_str_equal(take->teardown_boot.boot_id, take->last_seen.boot_id))
+        return task_conclude(run, &task, step, &(JobResult){.end = JOB_LOST}, ctx, error);
     if (!task_start(run, &task, step, 0, ctx, error))
         return NULL;
+    take->teardown_begun = take->closing ? index + 1 : 0;
+    take->teardown_boot = take->last_seen;
     JobResult result;
     g_autoptr(Process) watcher = job_watch(&task.job, error);
     if (!watcher || !run_await_job(run, &task.job, watcher, NULL, NULL, &result, ctx, error))

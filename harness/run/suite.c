@@ -1,6 +1,7 @@
 /* The benchmarks, attempt by attempt. */
 #include "harness/run/run_private.h"
 
+#include "harness/run/marks.h"
 #include "remote/core/log.h"
 #include "remote/core/text.h"
 #include "remote/core/units.h"
@@ -9,6 +10,9 @@
 enum { MOST_LOST_ATTEMPTS = 3 };
 
 static const double COPY_LOG_EVERY = 10;
+
+/* How much later than its end an attempt on the host may be marked, and still count. */
+static const double LONGEST_UNSEEN_END = 60;
 
 typedef struct {
     const Step *benchmark;
@@ -61,6 +65,9 @@ static bool note_intent(DeviceRun *run, Attempt *attempt, const Context *ctx, GE
     const json_t *intent = run_noted(run, "attempt");
     bool is_ours = intent && json_get_count(intent, "index") == attempt->index &&
                    json_get_count(intent, "attempt") == attempt->number;
+    /* One that never started gets a new mark, so that the time since the old one is not its own. */
+    if (is_ours && !job_was_started(&attempt->task.job, &is_ours, ctx, error))
+        return false;
     g_autofree char *again = g_strdup_printf(", attempt %d", attempt->number);
     log_step("Benchmark %d/%u: %s%s%s", attempt->index + 1, run->plan->benchmarks->len,
              attempt->benchmark->name, attempt->number > 1 ? again : "",
@@ -98,6 +105,29 @@ static bool met_an_outage(const DeviceRun *run, const Attempt *attempt)
     return attempt->benchmark->where == ON_HOST && troubled_at >= attempt->began_at;
 }
 
+/* While we were away, perf went on recording whatever came after the attempt. */
+static bool find_unseen_end(DeviceRun *run, const Attempt *attempt, json_t *outcome,
+                            const Context *ctx, GError **error)
+{
+    if (attempt->benchmark->where == ON_HOST) {
+        double ended_at =
+            json_get_number(outcome, "started_at") + json_get_number(outcome, "seconds");
+        if (clock_wall() - ended_at > LONGEST_UNSEEN_END)
+            json_object_set_new(outcome, "outcome", json_string("lost"));
+        return true;
+    }
+    g_autofree char *noted = job_read_epilogue(&attempt->task.job, ctx, error);
+    int64_t end = noted ? g_ascii_strtoll(noted, NULL, 10) : 0;
+    if (end > 0 && end < run->take.recorded)
+        json_object_set_new(outcome, "ended_at_mark", json_integer(end));
+    return noted != NULL;
+}
+
+static bool has_passed(const json_t *outcome)
+{
+    return g_str_equal(json_get_text(outcome, "outcome"), "passed");
+}
+
 static bool note_outcome(DeviceRun *run, const Attempt *attempt, const JobResult *result,
                          const Context *ctx, GError **error)
 {
@@ -108,7 +138,10 @@ static bool note_outcome(DeviceRun *run, const Attempt *attempt, const JobResult
         task_conclude(run, &attempt->task, attempt->benchmark, result, ctx, error);
     if (!outcome)
         return false;
-    bool passed = g_str_equal(json_get_text(outcome, "outcome"), "passed");
+    if (has_passed(outcome) && marks_were_left_alone(run->journal) &&
+        !recording_why_unmarked(run) && !find_unseen_end(run, attempt, outcome, ctx, error))
+        return false;
+    bool passed = has_passed(outcome);
     if (!passed && met_an_outage(run, attempt))
         json_object_set_new(outcome, "outcome", json_string("lost"));
     json_object_update_new(outcome, json_pack("{s:i, s:i, s:I}", "index", attempt->index, "attempt",

@@ -1,8 +1,10 @@
 #include "profilers/record/recorder.h"
 
 #include "profilers/convert/elf_file.h"
+#include "remote/core/log.h"
 #include "remote/core/units.h"
 #include "remote/device/facts.h"
+#include "remote/device/quote.h"
 #include "remote/device/transfer.h"
 
 #include <signal.h>
@@ -24,6 +26,7 @@ struct Recorder {
     const RecordSettings *settings;
     char *folder, *raw_path, *injected_path;
     char *job_folder, *inject_folder;
+    char *marking_script;
     Job job;
 };
 
@@ -37,6 +40,8 @@ Recorder *recorder_new(Device *device, const char *folder, const RecordSettings 
                            .injected_path = g_strconcat(folder, "/injected.data", NULL),
                            .job_folder = g_strconcat(folder, "/perf", NULL),
                            .inject_folder = g_strconcat(folder, "/inject", NULL)};
+    g_autofree char *arguments = words_for_display(ARGV("mark", folder));
+    recorder->marking_script = g_strconcat("set -- ", arguments, "\n", device_script(SCRIPT), NULL);
     recorder->job = (Job){device, recorder->job_folder};
     return recorder;
 }
@@ -48,6 +53,7 @@ void recorder_free(Recorder *recorder)
     g_free(recorder->injected_path);
     g_free(recorder->job_folder);
     g_free(recorder->inject_folder);
+    g_free(recorder->marking_script);
     g_free(recorder);
 }
 
@@ -59,6 +65,11 @@ const Job *recorder_job(const Recorder *recorder)
 const char *recorder_raw_path(const Recorder *recorder)
 {
     return recorder->raw_path;
+}
+
+const char *recorder_marking_script(const Recorder *recorder)
+{
+    return recorder->marking_script;
 }
 
 static char *ask(Recorder *recorder, const char *action, const char *argument, const char *purpose,
@@ -139,6 +150,9 @@ bool recorder_size(Recorder *recorder, int64_t *size, const Context *ctx, GError
 
 static bool fail_silent(const Recorder *recorder, GError **error)
 {
+    /* Asking it to stop would only begin another long wait. */
+    Context cleanup = context_for_cleanup(PATIENCE_FOR_ANSWER);
+    jobs_stop_all(recorder->device, recorder->folder, true, &cleanup, NULL);
     return fail(error, ERROR_ENVIRONMENT,
                 "perf on %s has not answered for %s; see whether it or its disk is stuck",
                 device_name(recorder->device), format_duration(PATIENCE_FOR_ANSWER).text);
@@ -281,6 +295,10 @@ json_t *recorder_identify_target(Recorder *recorder, const Context *ctx, GError 
     FileRange range = {.path = path, .end = MIN(file.size, ELF_HEAD_SIZE), .sink = sink};
     if (!device_read_range(recorder->device, &range, ctx, error))
         return NULL;
+    if (!g_str_has_prefix(head->str, "\177ELF"))
+        log_warning("the target %s is no ELF file, so it will have no samples; if it is a wrapper, "
+                    "name the binary that it starts",
+                    path);
     g_autofree char *build_id = elf_head_build_id(head->str, head->len);
     return json_pack("{s:o, s:o}", "path", json_text(path), "build_id", json_text(build_id));
 }

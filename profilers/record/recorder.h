@@ -32,6 +32,9 @@ bool recorder_size(Recorder *recorder, int64_t *size, const Context *ctx, GError
 /* The file's size once perf has written all that happened so far; -1 if perf has ended. */
 bool recorder_mark(Recorder *recorder, int64_t *offset, const Context *ctx, GError **error);
 
+/* Shell text with which the device prints such a mark by itself. */
+const char *recorder_marking_script(const Recorder *recorder);
+
 /* Whether perf, ending so, has finished its file. */
 bool recorder_ended_whole(const JobResult *result);
 

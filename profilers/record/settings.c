@@ -38,17 +38,18 @@ const Option RECORD_OPTIONS[] = {
 /* perf's short flags that take no value, and so can stand before another in one word. */
 #define BARE_FLAGS "^-[abBdginNPqRsTvW]*"
 
+/* perf takes any unique beginning of a long flag. */
 static const struct {
     const char *pattern;
     const char *reason;
 } REFUSED_ARGS[] = {
-    {BARE_FLAGS "o|^--output\\b", "dutprof chooses the file"},
-    {"^--control\\b", "dutprof controls perf itself"},
-    {"^--max-size\\b", "use record.max_size"},
+    {BARE_FLAGS "o|^--ou", "dutprof chooses the file"},
+    {"^--con", "dutprof controls perf itself"},
+    {"^--max", "use record.max_size"},
     {"^--$", "perf runs beside the benchmarks, so list the command there and record with -a"},
-    {BARE_FLAGS "z|^--compression-level\\b", "converters make empty profiles of such data"},
-    {"^--(switch-output|threads|timestamp-filename|kcore)\\b", "the recording must be one file"},
-    {"^--aio\\b", "the file must grow in order"},
+    {BARE_FLAGS "z|^--com", "converters make empty profiles of such data"},
+    {"^--(switch-[om]|threads|timestamp-f|kc)", "the recording must be one file"},
+    {"^--(ai|ov|tai)|[/,]overwrite[/,]", "samples must reach the file in order, as they are taken"},
 };
 
 static bool has_match(char **words, const char *pattern)
@@ -67,7 +68,7 @@ static bool read_words(GStrv *words, const Node *node, const Expander *expander,
         if (!g_shell_parse_argv(node->text, NULL, words, NULL))
             return node_fail(node, error, "the arguments are empty, or a quote is not closed");
     }
-    for (char **word = *words; expander && word && *word; word++) {
+    for (char **word = *words; node && expander && word && *word; word++) {
         char *expanded = NULL;
         if (!expander->expand(expander->data, *word, &expanded, error))
             return node_blame(node, error);

@@ -19,21 +19,40 @@ bool job_start(const Job *job, const Command *command, const JobLimits *limits, 
 {
     g_autofree char *time = g_strdup_printf("%.2f", limits->time);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "start", job->folder,
-                            device_script("remote/device/scripts/supervisor.sh"), time,
-                            format_plain(limits->grace).text, format_plain(limits->log).text,
-                            limits->spare_children ? "yes" : "no", limits->file ? limits->file : "",
-                            format_plain(limits->file_size).text, NULL);
+    g_strv_builder_add_many(
+        words, "start", job->folder, device_script("remote/device/scripts/supervisor.sh"), time,
+        format_plain(limits->grace).text, format_plain(limits->log).text,
+        limits->spare_children ? "yes" : "no", limits->file ? limits->file : "",
+        format_plain(limits->file_size).text, limits->epilogue ? limits->epilogue : "", NULL);
+    /* Within the job, so that a missing folder is the job's failure, in the job's log. */
+    if (command->directory)
+        g_strv_builder_add_many(words, "sh", "-c",
+                                "CDPATH= cd -- \"$1\" || exit 127; shift; exec \"$@\"", "sh",
+                                command->directory, NULL);
     if (command->shell)
         g_strv_builder_add_many(words, "sh", "-c", command->shell, "sh", NULL);
     if (command->argv)
         g_strv_builder_addv(words, (const char **)command->argv);
     g_auto(GStrv) argv = g_strv_builder_end(words);
-    Command start = {.shell = device_script(JOB_SCRIPT),
-                     .argv = (const char *const *)argv,
-                     .env = command->env,
-                     .directory = command->directory};
+    Command start = {
+        .shell = device_script(JOB_SCRIPT), .argv = (const char *const *)argv, .env = command->env};
     return device_tell(job->device, &start, "start a job", ctx, error);
+}
+
+bool job_was_started(const Job *job, bool *started, const Context *ctx, GError **error)
+{
+    g_auto(Outcome) outcome = {0};
+    Command command = {.shell = "test -d \"$1\"", .argv = ARGV(job->folder)};
+    if (!device_run(job->device, &command, &outcome, ctx, error))
+        return false;
+    *started = outcome.status == 0;
+    return true;
+}
+
+char *job_read_epilogue(const Job *job, const Context *ctx, GError **error)
+{
+    Command command = {.shell = "head -c 60 \"$1/epilogue\"", .argv = ARGV(job->folder)};
+    return device_ask(job->device, &command, "read a job's last word", ctx, error);
 }
 
 static Process *start_action(const Job *job, const char *action, GError **error)

@@ -19,6 +19,7 @@ typedef struct {
     bool spare_children; /* leave what the command started running, if it ends by itself */
     const char *file;    /* end the job when this file grows beyond `file_size`; may be NULL */
     int64_t file_size;
+    const char *epilogue; /* shell text that runs once the job has ended; may be NULL */
 } JobLimits;
 
 typedef enum {
@@ -40,6 +41,11 @@ typedef struct {
 /* Does nothing if the job was started before. Uses the command's shell, argv, env and directory. */
 bool job_start(const Job *job, const Command *command, const JobLimits *limits, const Context *ctx,
                GError **error);
+
+bool job_was_started(const Job *job, bool *started, const Context *ctx, GError **error);
+
+/* What the epilogue has printed by now, 60 bytes at most. The caller frees it. */
+char *job_read_epilogue(const Job *job, const Context *ctx, GError **error);
 
 /* A process that is done once the job is. Give it to job_read_result(). */
 Process *job_watch(const Job *job, GError **error);

@@ -35,11 +35,12 @@ static char *describe_self(void)
 
 static char *ask(const Lease *lease, const char *action, const Context *ctx, GError **error)
 {
+    static const char *const MANNERS[] = {"alone", "shared", "visiting"};
     g_autofree char *holder = describe_self();
     g_autofree char *purpose = g_strdup_printf("%s the lease", action);
     Command command = {.shell = device_script(SCRIPT),
                        .argv = ARGV(action, lease->id, format_plain((int64_t)ceil(lease->ttl)).text,
-                                    holder, lease->shared ? "shared" : "alone")};
+                                    holder, MANNERS[lease->manner], lease->folder)};
     return device_ask(lease->device, &command, purpose, ctx, error);
 }
 

@@ -4,11 +4,18 @@
 
 #include "remote/device/device.h"
 
+typedef enum {
+    LEASE_ALONE,
+    LEASE_SHARED,   /* someone else reserves the device, so other leases are not in the way */
+    LEASE_VISITING, /* alone, but a run whose lease has expired can still resume afterwards */
+} LeaseManner;
+
 typedef struct {
     Device *device;
     const char *id; /* of the run; see workspace_new_id() */
     double ttl;
-    bool shared; /* someone else reserves the device, so other leases are not in the way */
+    LeaseManner manner;
+    const char *folder; /* for renewing: a run whose folder was swept away has lost its lease */
 } Lease;
 
 /* Waits up to `patience` seconds for another holder, then fails with ERROR_CONFLICT and its name.
@@ -16,7 +23,7 @@ typedef struct {
 bool lease_acquire(const Lease *lease, double patience, const Context *ctx, GError **error);
 
 typedef struct {
-    bool held; /* false if it was taken meanwhile, or went with a reboot */
+    bool held; /* false if it was taken meanwhile */
     char boot_id[40];
     double uptime;
 } LeaseState;

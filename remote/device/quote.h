@@ -17,5 +17,5 @@ extern const char START_MARKER[];
 /* What to send to SHELL_BOOTSTRAP. The caller frees it. */
 GString *command_encode(const Command *command, bool through_sudo);
 
-/* Words as a person would type them into a shell, for messages. The caller frees it. */
+/* Words as a person would type them into a POSIX shell. The caller frees it. */
 char *words_for_display(const char *const *words);

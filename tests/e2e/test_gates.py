@@ -76,6 +76,7 @@ def test_a_drop_against_latest(night):
     night.run()
     night.run_dir, night.plan["vars"]["version"] = night.folder / "second", "2"
     night.plan["benchmarks"][0]["run"] = night.load("one", 20)
+    night.plan["publish"]["latest"] = False
     assert_refused(night, "fewer target samples than LATEST", "the maximum is 50%")
 
 

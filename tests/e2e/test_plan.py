@@ -36,6 +36,7 @@ VARIANTS = {
     "args as a line": CLEAN.replace('[-a, -e, cycles, -c, "200003"]', "-a -e cycles -c 200003"),
     "anchors": "x-usual: &usual {timeout: 90s, where: host}\n" + CLEAN.replace(
         "timeout: 90s, where: host", "<<: *usual"),
+    "a name with its suffix": CLEAN + "publish: {name: 'app-{version}.perf.data.bz2'}",
     "JSON": json.dumps(yaml.safe_load(CLEAN), indent="\t"),
     "UTF-16": CLEAN.encode("utf-16"),
 }
@@ -85,6 +86,11 @@ def test_json_with_an_escaped_emoji(read):
     ("  max_size", "\tmax_size", "6:1: not valid YAML"),
     ("-c,", "-z,", "5:26: args cannot have -z"),
     ("-c,", "-o,", "5:26: args cannot have -o"),
+    ("-c,", "--overwrite,", "5:26: args cannot have --overwrite"),
+    ("-c,", "--out=x,", "5:26: args cannot have --out=x"),
+    ('"1.10"', "{run: x}\npublish: {to: 'http://u:pw@x/'}", "4:15: "),
+    ('"1.10"', '""', "1:1: the version is empty"),
+    ("gates:", "publish: {manifest: flase}\ngates:", "11:21: manifest is true, false or"),
     ("max_size: 8G", "preset: intel-lrb", "6:11: there is no preset 'intel-lrb'; did you mean"),
     ("min_samples: 10000", "min_target_share: 9%", "11:27: min_target_share needs record.target"),
     ("gates:", "publish: {to: 'ftp://x/'}\ngates:", "11:15: "),

@@ -101,9 +101,11 @@ class Trial:
                  if record["name"] == benchmark and (record["attempt"] == 1) == first]
                 for event in ("attempt", "outcome"))
             assert len(outcomes) <= night.runs(counter) <= len(intents)
-            assert len(intents) <= len(night.journal("take"))
+            assert night.runs(counter) <= len(night.journal("take"))
         assert len(night.journal("setup")) <= night.runs("setup") <= len(night.journal("ready"))
-        assert 1 <= night.runs("teardown") <= len(night.journal("ready"))
+        teardowns = [record["outcome"] for record in night.journal("teardown")]
+        assert teardowns.count("passed") <= night.runs("teardown") <= len(teardowns)
+        assert len(teardowns) == len(night.journal("ready"))
         self.assert_no_recording_was_lost()
 
     def assert_no_recording_was_lost(self):

@@ -14,6 +14,8 @@ def environment(**extra):
     """Real endpoints lead to a dead proxy on loopback, so no test can reach one by mistake."""
     kept = {name: value for name, value in os.environ.items()
             if not name.startswith(FOREIGN) and not name.lower().endswith("_proxy")}
+    if "TMPDIR" in extra:  # the local device is then this test's alone
+        kept["DUTPROF_LEASE_DIR"] = str(extra["TMPDIR"])
     return {**kept, "HOME": "/nonexistent", "G_SLICE": "always-malloc",
             "all_proxy": "http://127.0.0.1:9", "no_proxy": "127.0.0.1,localhost,.localhost",
             "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",

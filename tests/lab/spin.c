@@ -8,6 +8,6 @@ int main(int argc, char **argv)
     volatile unsigned sum = 0;
     while (clock() < until)
         for (unsigned i = 0; i < 200000; i++)
-            sum += i;
-    return 0;
+            sum += 2 * i;
+    return sum == 1;
 }

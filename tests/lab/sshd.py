@@ -56,7 +56,7 @@ class SshDevice(Server):
     def start(self):
         env = {"LD_PRELOAD": NSS_WRAPPER, "NSS_WRAPPER_PASSWD": str(self.folder / "passwd"),
                "NSS_WRAPPER_GROUP": str(self.folder / "group"), "PATH": SYSTEM_PATH,
-               "TMPDIR": str(self.tmp)}
+               "TMPDIR": str(self.tmp), "DUTPROF_LEASE_DIR": str(self.tmp)}
         self.launch([*self.wrap, *self.server_command()], self.port, self.folder / "server.log",
                     env=env)
 
@@ -103,7 +103,7 @@ class Sshd(SshDevice):
             f"{self.settings}\nListenAddress 127.0.0.1:{self.port}\n"
             f"HostKey {self.folder}/host_key\nPidFile none\nStrictModes no\nUsePAM no\n"
             "PasswordAuthentication no\nKbdInteractiveAuthentication no\nMaxStartups 200\n"
-            f"SetEnv TMPDIR={self.tmp} PATH={self.bin}:{SYSTEM_PATH}\n"
+            f"SetEnv TMPDIR={self.tmp} DUTPROF_LEASE_DIR={self.tmp} PATH={self.bin}:{SYSTEM_PATH}\n"
             "Subsystem sftp internal-sftp\n")
         return [TOOLS / "usr/sbin/sshd", "-D", "-e", "-f", config]
 

@@ -18,7 +18,7 @@ start() {
     mkdir "$job" || { [ -d "$job" ]; return; }
     {
         fifo "$job/request" && fifo "$job/pipe" && : >"$job/log" && echo "$boot" >"$job/boot" &&
-            printf '%64s' '' | tee "$job/pid" "$job/reason" >"$job/status" &&
+            printf '%64s' '' | tee "$job/pid" "$job/reason" "$job/epilogue" >"$job/status" &&
             printf %s "$1" >"$job/supervisor"
     } || { rm -rf "$job" && return 1; }
     shift

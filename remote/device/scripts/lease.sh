@@ -4,7 +4,9 @@
 # others, so two can never both win, whichever users they are.
 action=$1 id=$2
 shift 2
-place=${TMPDIR:-/tmp}
+# One place for every user and every session, whatever their TMPDIR.
+place=${DUTPROF_LEASE_DIR:-/tmp}
+[ -w "$place" ] || place=${TMPDIR:-$place}
 mine=$place/dutprof-$id.lease
 read -r boot </proc/sys/kernel/random/boot_id
 read -r uptime _ </proc/uptime
@@ -33,34 +35,38 @@ list() {
     done
 }
 
-# Another user's expired lease cannot be removed, so a note beside it tells its holder.
+# A note tells the holder, since a lease that is merely gone may have met a cleaner of /tmp.
 take_expired() {
-    for lease in "$place"/dutprof-*.lease.taken; do
-        [ -e "${lease%.taken}" ] || rm -f "$lease"
-    done
+    find "$place/." -maxdepth 1 -name 'dutprof-*.lease.taken' -mtime +7 -exec rm -f {} \;
     for lease in "$place"/dutprof-*.lease; do
-        [ "$lease" = "$mine" ] || is_live "$lease" || rm -f "$lease" ||
+        [ "$lease" = "$mine" ] || is_live "$lease" || {
             (set -C && : >"$lease.taken")
+            rm -f "$lease"
+        }
     done
 } 2>/dev/null
 
-# For $1 seconds, in the name of $2. Unless $3 is "shared", prints who is in the way.
+create() {
+    (umask 022 && set -C && printf '%s\n' "$boot $((now + $1 + 1)) $2" >"$mine")
+}
+
+# For $1 seconds, in the name of $2, in the manner $3. Prints who is in the way.
 acquire() {
-    rm -f "$mine"
-    (umask 022 && set -C && printf '%s\n' "$boot $((now + $1 + 1)) $2" >"$mine") ||
-        { rm -f "$mine" && return 1; }
+    release
+    create "$1" "$2" || { release && return 1; }
     [ "$3" != shared ] || return 0
     others=$(list)
-    [ -z "$others" ] || { rm -f "$mine" && printf '%s\n' "$others" && return; }
-    take_expired
+    [ -z "$others" ] || { release && printf '%s\n' "$others" && return; }
+    [ "$3" = visiting ] || take_expired
     return 0
 }
 
-# Prints the boot id, the uptime and whether the lease is still ours.
+# Prints the boot id, the uptime and whether the lease, and the run's folder $4, are still ours.
 # shellcheck disable=SC3067  # every shell that we meet has test -O
 renew() {
-    if [ ! -L "$mine" ] && [ -O "$mine" ] && [ ! -e "$mine.taken" ] && write "$1" "$2" &&
-        { [ "$3" = shared ] || [ -z "$(list)" ]; }; then
+    [ -e "$mine" ] || create "$1" "$2"
+    if [ ! -L "$mine" ] && [ -O "$mine" ] && [ ! -e "$mine.taken" ] && [ -d "$4" ] &&
+        write "$1" "$2" && { [ "$3" = shared ] || [ -z "$(list)" ]; }; then
         echo "$boot $uptime held"
     else
         rm -f "$mine"
@@ -69,6 +75,7 @@ renew() {
 }
 
 release() {
+    rm -f "$mine.taken" 2>/dev/null
     rm -f "$mine"
 }
 

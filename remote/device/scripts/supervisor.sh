@@ -1,8 +1,8 @@
 # shellcheck shell=sh
 # Runs one job and outlives the connection. Descriptor 9 is the job's `alive` FIFO, whose end of
 # file tells waiters that the status is final; descriptor 8 brings requests to end the job.
-job=$1 limit=$2 grace=$3 cap=$4 spare_children=$5 guarded=$6 guard_size=$7
-shift 7
+job=$1 limit=$2 grace=$3 cap=$4 spare_children=$5 guarded=$6 guard_size=$7 epilogue=$8
+shift 8
 
 nap() {
     sleep 0.05 2>/dev/null || sleep 1
@@ -84,4 +84,5 @@ if [ "$spare_children" = no ] || [ -n "$reason" ]; then end_group; fi
 }
 note status "${reason:-exited} $code $started $ended"
 exec 9>&-
+[ -z "$epilogue" ] || note epilogue "$(eval "$epilogue")"
 kill -KILL 0
