@@ -4,13 +4,13 @@
 
 BUILD_PACKAGES=(gcc libc6-dev make cmake pkg-config libglib2.0-dev libjansson-dev libyaml-dev
     libssh-dev libcurl4-openssl-dev libssl-dev libbz2-dev libzstd-dev zlib1g-dev liblzma-dev
-    libarchive-dev libelf-dev libdw-dev libdivsufsort-dev)
+    libarchive-dev libelf-dev libdw-dev)
 DEMO_PACKAGES=(python3 linux-perf openssh-client libnss-wrapper libwrap0 bzip2 procps)
 AFDO_PACKAGES=(clang-19 llvm-19)
 TEST_PACKAGES=(python3-pytest python3-pytest-xdist python3-pytest-timeout python3-yaml
     python3-jsonschema python3-cryptography python3-selenium chromium chromium-driver
     libtomcrypt1 libtommath1 busybox tcsh fish sudo lbzip2 zstd xz-utils mawk autofdo time git
-    iproute2 tmux file dpkg-dev man-db)
+    curl file dpkg-dev man-db)
 SLURM_PACKAGES=(python3-pytest python3-pytest-timeout python3-yaml libmunge2 libgcrypt20 libhwloc15
     libnuma1 liblz4-1 libpam0g libreadline8 libdbus-1-3 libjson-c5)
 SLURM_DAEMONS=(munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins)
