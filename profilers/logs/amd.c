@@ -6,16 +6,23 @@ enum {
     SHORTEST_BARE_TID = 3,
 };
 
-static bool take_tid(Slice *text, Identity *who)
+#define NO_BREAK_SPACE "\u00a0"
+
+typedef struct {
+    int64_t pid;
+    uint64_t tid;
+} Ids;
+
+static inline bool take_tid(Slice *text, Ids *who)
 {
     slice_take_spaces(text);
     slice_take(text, "0x");
     slice_take_spaces(text);
-    return who->has_tid = slice_take_hex(text, &who->tid);
+    return slice_take_hex(text, &who->tid);
 }
 
 /* pid:412 tid: 0x7f10 */
-static bool take_pid_and_tid(Slice *text, Identity *who)
+static inline bool take_pid_and_tid(Slice *text, Ids *who)
 {
     if (!slice_take(text, "pid:"))
         return false;
@@ -25,7 +32,7 @@ static bool take_pid_and_tid(Slice *text, Identity *who)
 }
 
 /* Before ROCm 5.7: "412  : [tid:0x7f10]", "412  : [7f10]" or "[7f10]". */
-static bool take_old_tag(Slice *text, Identity *who)
+static bool take_old_tag(Slice *text, Ids *who)
 {
     bool has_pid = slice_take_number(text, &who->pid);
     if (has_pid) {
@@ -41,7 +48,7 @@ static bool take_old_tag(Slice *text, Identity *who)
            slice_take(text, "]");
 }
 
-static bool take_tag(Slice *text, Identity *who)
+static bool take_tag(Slice *text, Ids *who)
 {
     if (slice_starts(*text, "[pid:"))
         return slice_take(text, "[") && take_pid_and_tid(text, who) && slice_take(text, "]");
@@ -52,18 +59,20 @@ static bool take_tag(Slice *text, Identity *who)
 static bool read_tag(Record *record)
 {
     Slice rest = record->message;
-    Identity who = record->who;
+    Ids who = {.pid = record->who.pid};
     if (!take_tag(&rest, &who))
         return false;
     slice_take_spaces(&rest);
-    record->who = who;
+    record->who.pid = who.pid;
+    record->who.tid = who.tid;
+    record->who.has_tid = true;
     record->tag = (Slice){record->message.at, rest.at};
     record->message = rest;
     return true;
 }
 
 /* "0081000100 us: ", which ROCm 6.3 writes as "0081000100d us: ". */
-static bool read_time(Slice text, Record *record)
+static inline bool read_time(Slice text, Record *record)
 {
     int64_t time;
     if (!slice_take_number(&text, &time))
@@ -163,13 +172,13 @@ static bool read_call_or_return(Record *record)
     slice_take_spaces(&text);
     bool is_green = take_green(&text);
     slice_take_spaces(&text);
-    record->function = slice_take_while(&text, char_is_word);
+    record->function = slice_take_word(&text);
     if (slice_is_empty(record->function))
         return false;
     bool is_api = slice_starts(record->function, "hip") || slice_starts(record->function, "__hip");
     if (slice_take(&text, ": Returned ")) {
         record->kind = RECORD_RETURN;
-        record->detail = slice_take_while(&text, char_is_word);
+        record->detail = slice_take_word(&text);
         record->duration = read_duration(text);
     } else if ((is_green || is_api) && slice_take(&text, " (")) {
         record->kind = RECORD_CALL;
@@ -198,10 +207,10 @@ void amd_parse_message(Record *record)
     read_message(record, true);
 }
 
-void amd_parse(Slice line, int64_t file_pid, Record *record)
+static void parse_plain(Slice line, int64_t file_pid, Record *record)
 {
     Prefix *prefix = &record->prefix;
-    prefix_take(&line, prefix);
+    line = prefix_take(line, prefix);
     record->who = (Identity){.source = prefix_source(prefix), .pid = prefix->pid};
     record->tag = (Slice){0};
     record->time = NO_TIME;
@@ -213,4 +222,37 @@ void amd_parse(Slice line, int64_t file_pid, Record *record)
         record->who.pid = file_pid;
     /* Faults have level 0, and searching all the chatter for them takes a twentieth of the time. */
     read_message(record, !has_header || !(slice_starts(line, ":3:") || slice_starts(line, ":4:")));
+}
+
+/* Where a place in the plain copy lies in the line. */
+static const char *place_in(Slice line, const char *plain, const char *place)
+{
+    for (; plain != place; plain++)
+        if (!slice_take(&line, NO_BREAK_SPACE))
+            line.at++;
+    return line.at;
+}
+
+/* A log that was copied from a web page or a mail has no-break spaces. */
+static void parse_copy(Slice line, int64_t file_pid, Record *record)
+{
+    GString *copy = record->plain = g_string_sized_new(slice_size(line));
+    for (Slice rest = line; !slice_is_empty(rest);) {
+        char c = (char)(slice_take(&rest, NO_BREAK_SPACE) ? ' ' : *rest.at++);
+        g_string_append_c(copy, c);
+    }
+    const char *plain = copy->str;
+    parse_plain((Slice){plain, plain + copy->len}, file_pid, record);
+    if (!slice_is_empty(record->tag))
+        record->tag =
+            (Slice){place_in(line, plain, record->tag.at), place_in(line, plain, record->tag.end)};
+}
+
+void amd_parse(Slice line, int64_t file_pid, Record *record)
+{
+    record->plain = NULL;
+    if (memchr(line.at, NO_BREAK_SPACE[0], slice_size(line)))
+        parse_copy(line, file_pid, record);
+    else
+        parse_plain(line, file_pid, record);
 }

@@ -32,7 +32,7 @@ typedef enum {
     RECORD_RETURN,
 } RecordKind;
 
-/* Its slices point into the line, or into `prefix`. */
+/* Its slices point into the line, or into `plain` or `prefix`. */
 typedef struct {
     RecordKind kind;
     Identity who;
@@ -43,10 +43,18 @@ typedef struct {
     Slice detail;     /* a call's arguments, or a return's status */
     int64_t duration; /* if a return tells it; else -1 */
     bool is_fault;
+    GString *plain; /* a copy of the line with ordinary spaces, if it has no-break ones */
     Prefix prefix;
 } Record;
 
-/* `file_pid` serves for records that name no process. */
+static inline void record_clear(Record *record)
+{
+    if (record->plain)
+        g_string_free(record->plain, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Record, record_clear)
+
+/* `file_pid` serves for records that name no process. Clear the record afterwards. */
 void amd_parse(Slice line, int64_t file_pid, Record *record);
 
 /* Fills in what `message` tells, in a record that was found by other means. */

@@ -17,7 +17,7 @@ typedef struct {
 
 static bool recognises(Slice line)
 {
-    Record record;
+    g_auto(Record) record;
     amd_parse(line, -1, &record);
     return record.time != NO_TIME;
 }
@@ -85,8 +85,10 @@ static bool take_record(CallReader *reader, const Record *record, const Line *li
     reader->latest = record->time == NO_TIME ? reader->latest : record->time;
     chart_note_time(reader->setup.chart, record->time);
     const TimelineSettings *settings = reader->setup.settings;
-    unsigned marks = (line_is_found(settings, line->text) ? FOUND : 0) |
-                     (line_is_ignored(settings, line->text) ? IGNORED : 0);
+    const GString *plain = record->plain;
+    Slice text = plain ? (Slice){plain->str, plain->str + plain->len} : line->text;
+    unsigned marks = (line_is_found(settings, text) ? FOUND : 0) |
+                     (line_is_ignored(settings, text) ? IGNORED : 0);
     calls_take(&thread->calls, record, line->number, marks, take_ended_call, reader);
     return true;
 }
@@ -94,7 +96,7 @@ static bool take_record(CallReader *reader, const Record *record, const Line *li
 static bool take_line(void *data, const Line *line, GError **error)
 {
     CallReader *reader = data;
-    Record record;
+    g_auto(Record) record;
     amd_parse(line->text, reader->setup.file_pid, &record);
     bool is_record = record.kind != RECORD_NONE;
     if (is_record && !take_record(reader, &record, line, error))
@@ -116,7 +118,7 @@ static bool finish(void *data, GError **error)
         has_threads |= identity_has_thread(&thread->who);
         reader->row = *row_of(reader, thread);
         for (size_t j = 0; j < thread->calls.open_count; j++)
-            add_call(reader, &thread->calls.open[j], true);
+            add_call(reader, thread->calls.open[j], true);
     }
     if (!reader->records)
         return fail(error, ERROR_INVALID, "no line is a record like\n  " AMD_EXAMPLE);

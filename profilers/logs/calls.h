@@ -19,9 +19,9 @@ typedef void (*CallHandler)(void *data, const Call *call);
 
 /* Starts zeroed. */
 typedef struct {
-    Call *open; /* oldest first */
+    Call **open; /* oldest first; past `open_count`, spare ones or NULL */
     size_t open_count, capacity;
-    Call ended; /* the latest one */
+    Call *ended; /* the latest one, or NULL */
     int64_t count;
 } Calls;
 

@@ -41,7 +41,7 @@ static char *shape_of(const char *text)
     GString *shape = g_string_new(NULL);
     for (Slice rest = slice_of(text); !slice_is_empty(rest);) {
         if (char_is_digit(*rest.at))
-            slice_take_while(&rest, char_is_word);
+            slice_take_word(&rest);
         else
             g_string_append_c(shape, *rest.at++);
     }

@@ -129,7 +129,7 @@ static json_t *unreturned_json(const Threads *threads)
     for (guint i = 0; i < threads->all->len; i++) {
         const Thread *thread = threads->all->pdata[i];
         for (size_t j = 0; j < thread->calls.open_count; j++)
-            g_array_append_vals(open, &((ThreadCall){thread, thread->calls.open[j]}), 1);
+            g_array_append_vals(open, &((ThreadCall){thread, *thread->calls.open[j]}), 1);
     }
     g_array_sort(open, earlier_first);
     json_t *list = calls_json(open);

@@ -1,6 +1,7 @@
 #include "profilers/logs/input.h"
 
 #include "profilers/logs/encoding.h"
+#include "profilers/logs/line_ends.h"
 #include "remote/core/files.h"
 #include "remote/core/progress.h"
 #include "remote/device/transfer.h"
@@ -44,17 +45,22 @@ bool log_input_read(const LogInput *input, LineHandler handler, void *data, cons
                     GError **error)
 {
     bool is_remote = input->device && !is_standard_input(input);
-    g_autoptr(Sink) sink =
-        progress_sink_new(is_remote ? 0 : file_size(input->path),
-                          decompress_sink_new(encoding_sink_new(line_sink_new(handler, data))));
+    Sink *lines = line_ends_sink_new(line_sink_new(handler, data));
+    g_autoptr(Sink) sink = progress_sink_new(is_remote ? 0 : file_size(input->path),
+                                             decompress_sink_new(encoding_sink_new(lines)));
     g_autoptr(GError) cause = NULL;
     if ((is_remote ? device_read_file(input->device, input->path, sink, ctx, &cause)
                    : sink_write_file(sink, input->path, ctx, &cause)) &&
         sink_finish(sink, &cause))
         return true;
-    if (error_is(cause, ERROR_INVALID))
-        g_prefix_error(&cause, "%s: ", log_input_label(input));
-    return fail_with(error, &cause);
+    return log_input_fail(input, &cause, error);
+}
+
+bool log_input_fail(const LogInput *input, GError **cause, GError **error)
+{
+    if (error_is(*cause, ERROR_INVALID))
+        g_prefix_error(cause, "%s: ", log_input_label(input));
+    return fail_with(error, cause);
 }
 
 const char *log_input_label(const LogInput *input)

@@ -13,6 +13,9 @@ typedef struct {
 bool log_input_read(const LogInput *input, LineHandler handler, void *data, const Context *ctx,
                     GError **error);
 
+/* Moves `*cause` to `error`, with the log's name if the log is at fault. Returns false. */
+bool log_input_fail(const LogInput *input, GError **cause, GError **error);
+
 /* For messages. */
 const char *log_input_label(const LogInput *input);
 

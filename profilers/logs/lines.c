@@ -17,7 +17,7 @@ static bool deliver(LineSink *self, Slice text, bool ends, GError **error)
     while (ends && slice_ends(text, "\r"))
         text.end--;
     bool starts = self->line.ends;
-    self->line = (Line){text, self->line.number + starts, starts, ends};
+    self->line = (Line){text, starts, self->line.number + starts, ends};
     bool done = self->handler(self->data, &self->line, error);
     if (self->carried->len)
         g_string_truncate(self->carried, 0);

@@ -7,10 +7,11 @@
 /* A longer line arrives in pieces of this size. */
 enum { LINE_PIECE_SIZE = 1 << 20 };
 
+/* The flags lie apart, since loading both at once just after storing each stalls the CPU. */
 typedef struct {
     Slice text;     /* without its LF and any CR before that; valid during the call only */
-    int64_t number; /* from 1 */
     bool starts;    /* false for the later pieces of a long line */
+    int64_t number; /* from 1 */
     bool ends;
 } Line;
 

@@ -170,11 +170,12 @@ static bool take_one(Slice *line, Prefix *prefix)
     return false;
 }
 
-void prefix_take(Slice *line, Prefix *prefix)
+Slice prefix_take(Slice line, Prefix *prefix)
 {
     prefix_clear(prefix);
-    slice_take(line, "\ufeff"); /* joined files have one each */
-    for (int i = 0; i < MOST_PREFIXES && !slice_starts(*line, ":"); i++)
-        if (!take_one(line, prefix))
+    slice_take(&line, "\ufeff"); /* joined files have one each */
+    for (int i = 0; i < MOST_PREFIXES && !slice_starts(line, ":"); i++)
+        if (!take_one(&line, prefix))
             break;
+    return line;
 }

@@ -4,13 +4,13 @@
 #include "profilers/logs/slice.h"
 
 typedef struct {
-    char source[128]; /* who wrote the line: "rank 3", "left-1", "rig1 demo[400]" */
     size_t source_size;
-    int64_t pid; /* if the launcher names the process itself; else -1 */
+    int64_t pid;      /* if the launcher names the process itself; else -1 */
+    char source[128]; /* who wrote the line: "rank 3", "left-1", "rig1 demo[400]" */
 } Prefix;
 
-/* Moves past all the prefixes at the start of a line. */
-void prefix_take(Slice *line, Prefix *prefix);
+/* Returns what follows all the prefixes at the start of a line. */
+Slice prefix_take(Slice line, Prefix *prefix);
 
 void prefix_clear(Prefix *prefix);
 

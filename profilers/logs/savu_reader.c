@@ -21,13 +21,20 @@ typedef struct {
 static Slice plain_text(Slice line, GString **copy)
 {
     Prefix prefix;
-    prefix_take(&line, &prefix);
+    line = prefix_take(line, &prefix);
     if (!slice_find(line, "\033") && !slice_find(line, "\u00a0"))
         return line;
     *copy = g_string_new(NULL);
-    while (!slice_is_empty(line))
-        if (!slice_take_colour(&line))
-            g_string_append_c(*copy, (char)(slice_take(&line, "\u00a0") ? ' ' : *line.at++));
+    while (!slice_is_empty(line)) {
+        char c = *line.at;
+        if (slice_take_colour(&line))
+            continue;
+        if (slice_take(&line, "\u00a0"))
+            c = ' ';
+        else
+            line.at++;
+        g_string_append_c(*copy, c);
+    }
     return (Slice){(*copy)->str, (*copy)->str + (*copy)->len};
 }
 

@@ -8,6 +8,17 @@ const uint8_t WORD_CHARS[256] = {
 };
 /* clang-format on */
 
+/* Not inline: for a copy of bounded size GCC picks `rep movs`, which is slow to start. */
+void slice_copy(Slice text, char *room, size_t size)
+{
+    size_t kept = MIN(slice_size(text), size - 1);
+    if (text.at)
+        memcpy(room, text.at, kept);
+    room[kept] = '\0';
+    if (kept < slice_size(text))
+        memcpy(room + kept - 3, "...", sizeof "...");
+}
+
 static bool is_colour_parameter(char c)
 {
     return char_is_digit(c) || c == ';';

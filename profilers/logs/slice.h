@@ -28,7 +28,7 @@ static inline bool slice_is_empty(Slice text)
 static inline bool slice_equal(Slice a, Slice b)
 {
     size_t size = slice_size(a);
-    return size == slice_size(b) && (!a.at || !b.at || memcmp(a.at, b.at, size) == 0);
+    return size == slice_size(b) && (!size || !a.at || !b.at || memcmp(a.at, b.at, size) == 0);
 }
 
 static inline bool slice_starts(Slice text, const char *word)
@@ -91,6 +91,26 @@ static inline bool char_is_word(char c)
     return WORD_CHARS[(guchar)c] != 0;
 }
 
+/* Letters, digits and _. Sixteen at a time, since the end of a name is hard to predict. */
+static inline Slice slice_take_word(Slice *text)
+{
+    typedef uint8_t Bytes __attribute__((vector_size(16)));
+    typedef uint64_t Halves __attribute__((vector_size(16)));
+    const char *start = text->at;
+    while (slice_size(*text) >= sizeof(Bytes)) {
+        Bytes c;
+        memcpy(&c, text->at, sizeof c);
+        Halves other = ~(Halves)(((c | 0x20) - 'a' < 26) | (c - '0' < 10) | (c == '_'));
+        if (other[0] | other[1]) {
+            int half = !other[0];
+            text->at += 8 * half + __builtin_ctzll(GUINT64_FROM_LE(other[half])) / 8;
+            return (Slice){start, text->at};
+        }
+        text->at += sizeof c;
+    }
+    return (Slice){start, slice_take_while(text, char_is_word).end};
+}
+
 static inline bool slice_take_spaces(Slice *text)
 {
     return !slice_is_empty(slice_take_while(text, char_is_space));
@@ -132,14 +152,14 @@ static inline Slice slice_trim_end(Slice text)
 }
 
 /* Copies as much as fits, and marks a cut with "...". */
-static inline void slice_copy(Slice text, char *room, size_t size)
+void slice_copy(Slice text, char *room, size_t size);
+
+/* Asks early for the memory that a usual line takes, which need not exist. */
+static inline void prefetch_line(const void *start)
 {
-    size_t kept = MIN(slice_size(text), size - 1);
-    if (text.at)
-        memcpy(room, text.at, kept);
-    room[kept] = '\0';
-    if (kept < slice_size(text))
-        memcpy(room + kept - 3, "...", sizeof "...");
+    __builtin_prefetch(start);
+    __builtin_prefetch((const char *)start + 64);
+    __builtin_prefetch((const char *)start + 128);
 }
 
 /* Continues a hash. */

@@ -2,7 +2,7 @@
 
 #include "profilers/logs/faults.h"
 #include "profilers/logs/findings.h"
-#include "profilers/logs/pattern.h"
+#include "profilers/logs/records.h"
 #include "profilers/logs/thread_files.h"
 #include "remote/core/text.h"
 
@@ -30,7 +30,6 @@ typedef struct {
 
 typedef struct {
     const SplitSettings *settings;
-    int64_t file_pid;
     Pattern *pattern;
     Threads *threads;
     GArray *outputs;
@@ -59,41 +58,6 @@ static Output *output_of(Split *split, const Thread *thread)
     if (thread->index >= split->outputs->len)
         g_array_set_size(split->outputs, thread->index + 1);
     return &g_array_index(split->outputs, Output, thread->index);
-}
-
-/* What is not a number stays text: a process joins the source, and a thread has a name. */
-static Identity identity_of(const Entry *entry, Prefix *room)
-{
-    Identity who = {.source = entry->machine, .pid = -1};
-    Slice pid = entry->process, tid = entry->thread;
-    if (!slice_is_empty(pid) && !(slice_take_number(&pid, &who.pid) && slice_is_empty(pid))) {
-        prefix_clear(room);
-        prefix_add_source(room, "", entry->machine);
-        prefix_add_source(room, "", entry->process);
-        who = (Identity){.source = prefix_source(room), .pid = -1};
-    }
-    uint64_t number;
-    slice_take(&tid, "0x");
-    who.has_tid = slice_take_hex(&tid, &number) && slice_is_empty(tid);
-    if (who.has_tid)
-        who.tid = number;
-    else
-        who.name = entry->thread;
-    return who;
-}
-
-static bool parse_by_pattern(Pattern *pattern, const Line *line, Record *record, GError **error)
-{
-    Entry entry;
-    bool matched;
-    if (!pattern_match(pattern, line, &entry, &matched, error))
-        return false;
-    *record = (Record){.kind = matched ? RECORD_NOTE : RECORD_NONE,
-                       .time = NO_TIME,
-                       .message = matched ? entry.message : line->text};
-    record->who = identity_of(&entry, &record->prefix);
-    amd_parse_message(record);
-    return true;
 }
 
 /* Whether the line itself says which file it belongs in. */
@@ -141,12 +105,8 @@ static void take_ended_call(void *data, const Call *call)
     findings_take(split->findings, split->writer, call);
 }
 
-static bool study_line(Split *split, const Line *line, Record *record, GError **error)
+static bool study_line(Split *split, const Line *line, const Record *record, GError **error)
 {
-    if (!split->pattern)
-        amd_parse(line->text, split->file_pid, record);
-    else if (!parse_by_pattern(split->pattern, line, record, error))
-        return false;
     split->writer = threads_get(split->threads, &record->who, error);
     if (!split->writer || !choose_target(split, record, error))
         return false;
@@ -160,17 +120,16 @@ static bool study_line(Split *split, const Line *line, Record *record, GError **
 }
 
 /* As in dethreader.py, a line loses its tag, or else the white space at its end. */
-static bool take_line(void *data, const Line *line, GError **error)
+static bool take_line(void *data, const Line *line, const Record *record, GError **error)
 {
     Split *split = data;
     Slice head = slice_of(""), rest = line->text;
-    if (line->starts) {
-        Record record;
-        if (!study_line(split, line, &record, error))
+    if (record) {
+        if (!study_line(split, line, record, error))
             return false;
-        if (!slice_is_empty(record.tag)) {
-            head = (Slice){rest.at, record.tag.at};
-            rest.at = record.tag.end;
+        if (!slice_is_empty(record->tag)) {
+            head = (Slice){rest.at, record->tag.at};
+            rest.at = record->tag.end;
         } else if (line->ends && !split->pattern) {
             rest = slice_trim_end(rest);
         }
@@ -277,7 +236,6 @@ json_t *split_log(const SplitSettings *settings, const LogInput *input, const Co
     g_autofree char *folder =
         settings->output ? g_strdup(settings->output) : log_input_folder(input);
     g_auto(Split) split = {.settings = settings,
-                           .file_pid = log_input_pid(input),
                            .threads = threads_new(),
                            .outputs = g_array_new(FALSE, TRUE, sizeof(Output)),
                            .files = thread_files_new(folder),
@@ -285,7 +243,7 @@ json_t *split_log(const SplitSettings *settings, const LogInput *input, const Co
     split.faults = faults_new(split.threads);
     if (settings->pattern)
         split.pattern = pattern_new(settings->pattern, PATTERN_FOR_THREADS, NULL);
-    if (!log_input_read(input, take_line, &split, ctx, error) ||
+    if (!records_read(input, split.pattern, take_line, &split, ctx, error) ||
         !check_recognised(&split, input, error))
         return NULL;
     json_t *files = keep_files(&split, folder, input, error);

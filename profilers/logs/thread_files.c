@@ -1,6 +1,5 @@
 #include "profilers/logs/thread_files.h"
 
-#include "profilers/logs/write_behind.h"
 #include "remote/core/files.h"
 
 #include <fcntl.h>
@@ -9,7 +8,7 @@
 
 enum {
     SMALLEST_BUFFER = 512,
-    LARGEST_BUFFER = WRITE_BEHIND_SIZE,
+    LARGEST_BUFFER = 64 * 1024,
     ALL_BUFFERS = 16 << 20,
     MOST_DESCRIPTORS = 256,
 };
@@ -25,7 +24,6 @@ struct ThreadFiles {
     char *folder;
     char *scratch; /* NULL until the first write */
     GArray *files;
-    WriteBehind *writer;
     size_t buffered;   /* the capacity of all buffers */
     int may_stay_open; /* how many more; the other files are opened for each write */
 };
@@ -38,7 +36,6 @@ ThreadFiles *thread_files_new(const char *folder)
     *files = (ThreadFiles){.folder = g_strdup(folder),
                            .files = g_array_new(FALSE, TRUE, sizeof(File)),
                            .may_stay_open = (int)MIN(limit.rlim_cur / 3, MOST_DESCRIPTORS)};
-    files->writer = write_behind_new(files->folder);
     return files;
 }
 
@@ -90,8 +87,6 @@ static bool write_out(ThreadFiles *files, guint index, GError **error)
 
 bool thread_files_flush(ThreadFiles *files, GError **error)
 {
-    if (!write_behind_wait(files->writer, error))
-        return false;
     for (guint i = 0; i < files->files->len; i++) {
         File *file = file_at(files, i);
         if (!write_out(files, i, error) || !close_file(files, file, error))
@@ -107,10 +102,6 @@ bool thread_files_flush(ThreadFiles *files, GError **error)
 static bool make_room(ThreadFiles *files, guint index, GError **error)
 {
     File *file = file_at(files, index);
-    if (file->capacity == LARGEST_BUFFER && file->is_open) {
-        file->size = 0;
-        return write_behind_swap(files->writer, file->fd, &file->buffer, error);
-    }
     if (file->capacity == LARGEST_BUFFER)
         return write_out(files, index, error);
     if (files->buffered >= ALL_BUFFERS && !thread_files_flush(files, error))
@@ -148,6 +139,8 @@ bool thread_files_append(ThreadFiles *files, guint index, Slice head, Slice rest
     char *end = mempcpy(file->buffer + file->size, head.at, slice_size(head));
     end = mempcpy(end, rest.at, slice_size(rest));
     *end = '\n';
+    /* The CPU cannot foresee so many streams, and would wait for memory at the next line. */
+    prefetch_line(end + 64);
     file->size = (size_t)(end - file->buffer) + ends_line;
     return true;
 }
@@ -160,7 +153,6 @@ bool thread_files_keep(ThreadFiles *files, guint index, const char *path, GError
 
 void thread_files_free(ThreadFiles *files)
 {
-    write_behind_free(files->writer);
     for (guint i = 0; i < files->files->len; i++) {
         close_file(files, file_at(files, i), NULL);
         g_free(file_at(files, i)->buffer);

@@ -27,9 +27,10 @@ static gboolean same_identity(const void *a, const void *b)
 
 Threads *threads_new(void)
 {
-    Threads *threads = g_new(Threads, 1);
-    *threads = (Threads){g_ptr_array_new(), g_hash_table_new(hash_identity, same_identity),
-                         g_hash_table_new(hash_ids, same_ids)};
+    Threads *threads = g_new0(Threads, 1);
+    threads->all = g_ptr_array_new();
+    threads->by_identity = g_hash_table_new(hash_identity, same_identity);
+    threads->by_ids = g_hash_table_new(hash_ids, same_ids);
     return threads;
 }
 
@@ -51,7 +52,10 @@ static Thread *add_thread(Threads *threads, const Identity *who)
 
 Thread *threads_get(Threads *threads, const Identity *who, GError **error)
 {
-    Thread *thread = g_hash_table_lookup(threads->by_identity, who);
+    Thread **recent = &threads->recent[hash_identity(who) % RECENT_THREADS];
+    if (!*recent || !same_identity(*recent, who))
+        *recent = g_hash_table_lookup(threads->by_identity, who);
+    Thread *thread = *recent;
     if (thread)
         return thread;
     /* A launcher misses some lines, and the program's own output can look like a prefix. */

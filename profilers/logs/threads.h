@@ -4,7 +4,7 @@
 #include "profilers/logs/calls.h"
 #include "profilers/logs/listing.h"
 
-enum { MOST_THREADS = 100000, LONGEST_NAME = 200 };
+enum { MOST_THREADS = 100000, LONGEST_NAME = 200, RECENT_THREADS = 4096 };
 
 typedef struct {
     Identity who; /* its texts are the thread's own, and end in NUL */
@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
     GPtrArray *all;
     GHashTable *by_identity;
-    GHashTable *by_ids; /* the first thread with each pid and tid */
+    GHashTable *by_ids;             /* the first thread with each pid and tid */
+    Thread *recent[RECENT_THREADS]; /* by hash; spares most lines the slower table */
 } Threads;
 
 Threads *threads_new(void);

@@ -236,6 +236,8 @@ FORMS = {
     "zst": lambda data: subprocess.check_output(["zstd"], input=data),
     "bom": lambda data: b"\xef\xbb\xbf" + data,
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
+    "cr": lambda data: data.replace(b"\n", b"\r"),
+    "cr and a last lf": lambda data: data.replace(b"\n", b"\r") + b"\n",
     "powershell": lambda data: data.decode().replace("\n", "\r\n").encode("utf-16"),
     "utf16be": lambda data: ("\ufeff" + data.decode()).encode("utf-16-be"),
     "utf16 without a mark": lambda data: gzip.compress(data.decode().encode("utf-16-le")),
@@ -248,6 +250,41 @@ def test_every_form_of_a_file_gives_the_same_result(split, form):
     clean = split(log)
     files = contents(clean)
     assert split(FORMS[form](log)) == clean and contents(clean) == files
+
+
+def test_a_long_log_with_cr_line_ends(split):
+    log = "".join(busy_amd_log(5000, 8))
+    clean = split(log)
+    files = contents(clean)
+    assert len(log) > 1 << 20
+    assert split(log.replace("\n", "\r")) == clean and contents(clean) == files
+
+
+def test_a_progress_bar_stays_in_its_line(split):
+    result = split(" 1%\r 2%\r 3%\n" + amd(1, "x"))
+    assert contents(result)[NOBODY] == b" 1%\r 2%\r 3%\n" and result["lines"] == 2
+
+
+@pytest.mark.parametrize("spaces", [" ", " (?= )"], ids=["all", "padding"])
+@pytest.mark.parametrize("name", ["v2_rocm5_pid_colon_tid.log", "prefix_journal.log",
+                                  "multiline_and_app_output.log"])
+def test_no_break_spaces_are_read_as_spaces_and_kept(split, name, spaces):
+    log = (AMD / name).read_text()
+    clean = split(log)
+    files = contents(clean)
+    assert split(re.sub(spaces, "\u00a0", log)) == clean
+    kept = contents(clean)
+    assert kept != files
+    assert {key: text.replace("\u00a0".encode(), b" ") for key, text in kept.items()} == files
+
+
+def test_long_function_names_are_paired(split):
+    names = ["hip" + "Az_09"[size % 5] * size for size in range(80)]
+    result = split("".join(call(1, name, tid=tid) + returned(2, name, tid=tid)
+                           for tid, name in enumerate(names)), "--top", 99)
+    assert result["unreturned_calls"] == []
+    assert sorted(slow["name"] for slow in result["slowest_calls"]) == sorted(
+        name if len(name) < 64 else name[:60] + "..." for name in names)
 
 
 def test_a_path_on_a_device(sshd, tmp_path):
@@ -270,9 +307,11 @@ def test_a_pattern_serves_any_log(split):
     (b"it took 5 us: fine\n" * 9000, [], 1, ":3:hip_memory.cpp"),
     (gzip.compress(CLEAN.read_bytes() * 200)[:-20], [], 1, "hip.log: "),
     (b"text\n", ["--pattern", r"T(?<tid>\d)"], 1, "matches the pattern"),
+    (b"a\n" * 9000 + b"a" * 60 + b"b\na\n", ["--pattern", "^(?<tid>(a+)+)$"], 1,
+     "hip.log: line 9001: "),
     (b"text\n", ["--pattern", "(?<tid>"], 2, "not valid"),
     (b"text\n", ["--pattern", "(text)"], 2, "a group named tid"),
-], ids=["empty", "other", "cut", "no match", "bad pattern", "no group"])
+], ids=["empty", "other", "cut", "no match", "endless pattern", "bad pattern", "no group"])
 def test_a_refusal_leaves_nothing(tmp_path, log, flags, status, message):
     (tmp_path / "hip.log").write_bytes(log)
     assert message in dutprof("logs", "split", tmp_path / "hip.log", *flags, status=status).stderr
@@ -281,7 +320,7 @@ def test_a_refusal_leaves_nothing(tmp_path, log, flags, status, message):
 
 def test_an_interrupt_leaves_nothing(tmp_path):
     with start_dutprof("logs", "split", "-", "-o", tmp_path, stdin=subprocess.PIPE) as process:
-        process.stdin.write(amd(1, "text") * 2000)
+        process.stdin.write(amd(1, "text") * 5000)
         process.stdin.flush()
         wait_until(lambda: list(tmp_path.iterdir()), "the first write")
         process.send_signal(signal.SIGINT)

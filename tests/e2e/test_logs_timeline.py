@@ -140,6 +140,16 @@ def test_files_from_windows(draw, log, encoding):
     assert draw(log.read_text().replace("\n", "\r\n").encode(encoding)) == draw(log)
 
 
+@pytest.mark.parametrize("log", [SAVU / "mpi_verbose.log", AMD / "prefix_compose_same_pid.log"])
+def test_cr_line_ends(draw, log):
+    assert draw(log.read_text().replace("\n", "\r").encode()) == draw(log)
+
+
+def test_an_amd_log_from_a_web_page(draw):
+    log, flags = AMD / "v5_rocm7_pid_tid_0x.log", ["-f", "Returned hipSuccess"]
+    assert draw(log.read_text().replace(" ", "\u00a0"), *flags) == draw(log, *flags)
+
+
 @pytest.mark.parametrize("old, new", [(" ", "\u00a0"), ("DEBUG", "\033[1;34mDEBUG\033[0m")])
 def test_text_from_a_web_page_or_a_terminal(draw, old, new):
     assert outline(draw((SAVU / "mpi_verbose.log").read_text().replace(old, new))) == two_ranks()
