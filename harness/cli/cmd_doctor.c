@@ -1,6 +1,7 @@
 #include "harness/cli/command.h"
 
 #include "harness/doctor/doctor.h"
+#include "harness/fleet/claims.h"
 #include "remote/core/log.h"
 #include "remote/core/text.h"
 
@@ -35,16 +36,22 @@ static void print_check(const json_t *check)
            json_get_text(check, "name"), text->str);
 }
 
-static bool run_doctor(Invocation *call, GError **error)
+static PlanInputs inputs_for(const Invocation *call, const Device *device)
+{
+    const DoctorSettings *settings = call->settings;
+    return (PlanInputs){.device = device,
+                        .inventory = call->variables,
+                        .set = (const char *const *)settings->set,
+                        .args = settings->args};
+}
+
+static bool examine(Invocation *call, GError **error)
 {
     const DoctorSettings *settings = call->settings;
     g_autoptr(Device) device = device_new(call->device, error);
     if (!device)
         return false;
-    PlanInputs inputs = {.device = device,
-                         .inventory = call->variables,
-                         .set = (const char *const *)settings->set,
-                         .args = settings->args};
+    PlanInputs inputs = inputs_for(call, device);
     g_autoptr(Plan) plan = call->arg_count ? plan_open(call->args[0], &inputs, error) : NULL;
     if (call->arg_count && !plan)
         return false;
@@ -60,6 +67,17 @@ static bool run_doctor(Invocation *call, GError **error)
     return healthy;
 }
 
+/* Names that collide would stop tonight's run as surely as any device. */
+static bool run_doctor(Invocation *call, GError **error)
+{
+    PlanInputs inputs = inputs_for(call, NULL);
+    Survey survey = {0};
+    bool fits = !call->arg_count || !call->fleet->is_plural ||
+                claims_check_plan(call->fleet, call->args[0], &inputs, &survey, call->ctx, error);
+    g_free(survey.plan_name);
+    return fits && invocation_spread(call, examine, error);
+}
+
 const CliCommand CMD_DOCTOR = {
     .name = "doctor",
     .usage = "[PLAN] [FLAGS]",
@@ -68,6 +86,6 @@ const CliCommand CMD_DOCTOR = {
     .options = OPTIONS,
     .settings_size = sizeof(DoctorSettings),
     .max_args = 1,
-    .traits = COMMAND_JSON | COMMAND_DEVICE | COMMAND_FLEET,
+    .traits = COMMAND_JSON | COMMAND_DEVICE | COMMAND_FLEET | COMMAND_LEADS,
     .run = run_doctor,
 };

@@ -155,3 +155,12 @@ def test_auto_picks_from_the_facts(tmp_path, cpuinfo, sysfs, preset):
     chosen = json.loads(result.stdout)["checks"][1]
     assert chosen["text"].startswith(f"{preset}:")
     assert (chosen["status"] == "warning") == (preset == "timer")
+
+
+def test_doctor_on_a_fleet_uses_its_variables_and_sees_names_collide(night):
+    (night.folder / "lab.yaml").write_text(
+        "devices: {a: {address: local, vars: {version: '2'}}, b: {address: local}}")
+    flags = ["doctor", night.arguments()[1], "--inventory", night.folder / "lab.yaml"]
+    assert "app-LATEST.perf.data" in dutprof(*flags, status=2).stderr
+    assert "app-2.perf.data" in dutprof(*flags, "--device", "a", cwd=night.folder,
+                                        env={"TMPDIR": night.device.tmp}).stdout
