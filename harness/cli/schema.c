@@ -119,9 +119,9 @@ static json_t *key_count(int count)
 static json_t *collectors(const Option *option G_GNUC_UNUSED)
 {
     json_t *names = json_array();
-    json_t *keys = json_pack("{s:o}", "only",
-                             described(one_of_words(ARGV("always", "failure", "success")),
-                                       "After which outcomes of the run to collect"));
+    json_t *keys = json_pack(
+        "{s:o}", "only",
+        described(one_of_words(COLLECT_WHEN_NAMES), "After which outcomes of the run to collect"));
     for (const Collector *const *collector = COLLECTORS; *collector; collector++) {
         const char *name = (*collector)->name;
         json_t *settings = either(mapping_of((*collector)->options, true), nothing());

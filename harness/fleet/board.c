@@ -20,8 +20,7 @@ static const char *name_of(const Task *task)
 
 Board board_open(const GArray *tasks)
 {
-    Board board = {.tasks = tasks,
-                   .is_live = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0};
+    Board board = {.tasks = tasks, .is_live = log_is_terminal(STDERR_FILENO)};
     for (guint i = 0; i < tasks->len; i++) {
         int width = (int)strnlen(name_of(&g_array_index(tasks, Task, i)), WIDEST_NAME);
         board.name_width = MAX(board.name_width, width);

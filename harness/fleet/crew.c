@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -214,10 +213,7 @@ static void make_room_for_lines(guint jobs)
 
 static int share_of_cores(guint jobs)
 {
-    cpu_set_t allowed;
-    int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                    : (int)g_get_num_processors();
-    return MAX(1, cores / (int)MAX(jobs, 1));
+    return MAX(1, usable_cores() / (int)MAX(jobs, 1));
 }
 
 static GArray *queue_tasks(const GPtrArray *members)

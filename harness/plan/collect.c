@@ -2,7 +2,7 @@
 
 #include "remote/core/text.h"
 
-static const char *const COLLECT_WHEN_NAMES[] = {"always", "failure", "success", NULL};
+const char *const COLLECT_WHEN_NAMES[] = {"always", "failure", "success", NULL};
 
 static const Option ONLY_OPTION = {OPTION(CollectEntry, only, OPTION_CHOICE),
                                    .choices = COLLECT_WHEN_NAMES};

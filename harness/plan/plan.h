@@ -40,6 +40,8 @@ typedef struct {
 
 typedef enum { COLLECT_ALWAYS, COLLECT_ON_FAILURE, COLLECT_ON_SUCCESS } CollectWhen;
 
+extern const char *const COLLECT_WHEN_NAMES[];
+
 typedef struct {
     const Collector *collector;
     void *settings;

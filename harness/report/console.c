@@ -41,6 +41,13 @@ static Formatted samples_of(const json_t *device)
                                    : (Formatted){""};
 }
 
+/* A run that stopped early has no entry for the benchmarks that it never reached. */
+static size_t count_planned(const json_t *device)
+{
+    return MAX((size_t)json_get_count(device, "benchmarks_planned"),
+               json_array_size(json_object_get(device, "benchmarks")));
+}
+
 static void print_device(const json_t *device)
 {
     const json_t *published = json_object_get(device, "published");
@@ -49,7 +56,7 @@ static void print_device(const json_t *device)
     size_t attempts = json_array_size(json_object_get(device, "attempts"));
     g_autofree char *tally =
         g_strdup_printf(attempts > count ? "%d of %zu passed, in %zu attempts" : "%d of %zu passed",
-                        count_passed(benchmarks), count, attempts);
+                        count_passed(benchmarks), count_planned(device), attempts);
     const char *status = json_get_text(device, "status");
     print_field("Status", g_str_equal(status, "published") ? NULL : status);
     print_field("Benchmarks", count ? tally : NULL);
@@ -73,7 +80,7 @@ static void print_row(const json_t *device, int name_width)
     bool colours = log_wants_colour(STDOUT_FILENO);
     g_autofree char *name = name_of(device);
     g_autofree char *tally =
-        g_strdup_printf("%d of %zu", count_passed(benchmarks), json_array_size(benchmarks));
+        g_strdup_printf("%d of %zu", count_passed(benchmarks), count_planned(device));
     g_autofree char *result =
         on_one_line(is_good ? json_get_text(json_object_get(device, "published"), "url") : error);
     printf("%s%*s  %s%-11s%s  %10s  %11s  %s\n", name,

@@ -144,7 +144,8 @@ static bool check_destination(DeviceRun *run, const Context *ctx, GError **error
         !run->settings->claim_destination(&destination, ctx, error))
         return false;
     return destination_check_access(&destination, ctx, error) &&
-           journal_add(run->journal, "ready", NULL, error);
+           journal_add(run->journal, "ready",
+                       json_pack("{s:i}", "benchmarks", (int)run->plan->benchmarks->len), error);
 }
 
 /* Setup may have installed another build, and the profile must bear the version that ran. */

@@ -91,10 +91,11 @@ json_t *results_describe(const Journal *journal)
                 : json_pack("{s:o, s:o, s:o}", "size", member(sealed, "decoded_size"),
                             "size_on_device", member(journal_last(journal, "stopped"), "size"),
                             "not_cut", member(sealed, "not_cut"));
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "plan",
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "plan",
                      member(start, "plan"), "version", member(judged, "version"), "device",
                      device_of(journal, start), "perf", perf_of(journal), "target",
-                     target_of(journal, json_object_get(sealed, "profile")), "benchmarks",
-                     benchmarks, "attempts", attempts, "recording", recording, "profile",
+                     target_of(journal, json_object_get(sealed, "profile")), "benchmarks_planned",
+                     member(journal_last(journal, "ready"), "benchmarks"), "benchmarks", benchmarks,
+                     "attempts", attempts, "recording", recording, "profile",
                      member(sealed, "profile"), "gates", member(judged, "gates"));
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -77,4 +78,12 @@ bool context_sleep(const Context *ctx, double seconds, GError **error)
     while (seconds > 0 && context_check(&nap, NULL))
         poll(NULL, 0, context_poll_ms(&nap));
     return context_check(ctx, error);
+}
+
+int usable_cores(void)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return (int)g_get_num_processors();
+    return CPU_COUNT(&cores);
 }

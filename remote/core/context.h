@@ -32,3 +32,6 @@ bool context_check(const Context *ctx, GError **error);
 int context_poll_ms(const Context *ctx);
 
 bool context_sleep(const Context *ctx, double seconds, GError **error);
+
+/* The cores that this process may run on. */
+int usable_cores(void);

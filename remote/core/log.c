@@ -24,7 +24,7 @@ static const LogOutput *redirected;
 static int status_lines;
 static _Atomic double status_drawn_at;
 
-static bool is_terminal(int fd)
+bool log_is_terminal(int fd)
 {
     return isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
@@ -32,7 +32,7 @@ static bool is_terminal(int fd)
 bool log_wants_colour(int fd)
 {
     const char *no_colour = g_getenv("NO_COLOR");
-    return is_terminal(fd) && !(no_colour && *no_colour);
+    return log_is_terminal(fd) && !(no_colour && *no_colour);
 }
 
 static void erase_status(GString *out)
@@ -56,7 +56,7 @@ static void print_message(LogLevel level, const char *text)
 
 static void print_status(const char *text)
 {
-    if (!is_terminal(STDERR_FILENO))
+    if (!log_is_terminal(STDERR_FILENO))
         return;
     struct winsize window = {0};
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col < 2 || window.ws_row < 2)

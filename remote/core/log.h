@@ -37,5 +37,8 @@ void log_status_clear(void);
 /* Whether a status would be drawn now, for callers to whom even making one is costly. */
 bool log_status_is_due(void);
 
+/* Whether `fd` is a terminal that can move its cursor. */
+bool log_is_terminal(int fd);
+
 /* Whether `fd` is a terminal on which colour is welcome. */
 bool log_wants_colour(int fd);

@@ -2,8 +2,6 @@
 
 #include "remote/core/log.h"
 
-#include <sched.h>
-
 typedef enum { FILLING, QUEUED, ENCODING, ENCODED, FAILED } Stage;
 
 typedef struct {
@@ -24,14 +22,6 @@ struct Compressor {
     unsigned busy;
     bool closing;
 };
-
-static int usable_cores(void)
-{
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
-        return (int)g_get_num_processors();
-    return CPU_COUNT(&cores);
-}
 
 Compressor *compressor_new(const CompressOptions *options)
 {

@@ -106,7 +106,9 @@ def test_a_failing_benchmark_publishes_nothing(night):
     night.plan["benchmarks"] += [{"name": "bad", "run": f"{night.load('bad')}; echo why; false"},
                                  {"name": "never", "run": night.load("never")}]
     for _ in range(2):
-        assert "'bad', its last, failed with status 1" in night.run(status=1).stderr
+        result = night.run(status=1)
+        assert "'bad', its last, failed with status 1" in result.stderr
+        assert "1 of 3 passed" in result.stdout
         assert [night.runs(name) for name in ("bad", "never", "teardown")] == [2, 0, 1]
     assert night.stored() == []
     assert "one" in night.samples(night.device_folder / "salvaged-1.perf.data")
