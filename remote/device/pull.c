@@ -112,6 +112,8 @@ bool device_pull(Device *device, FileCopy *copy, const Context *ctx, GError **er
     bool into_folder = g_str_has_suffix(copy->to, "/") || g_file_test(copy->to, G_FILE_TEST_IS_DIR);
     copy->written = g_build_filename(copy->to, into_folder ? name : NULL, NULL);
     g_autoptr(Sink) sink = file_sink_new_with_mode(copy->written, file.mode | 0600, error);
+    if (sink)
+        file_sink_skip_sync(sink);
     FileRange range = {.path = copy->from, .sink = sink, .unverified = copy->unverified};
     if (!sink || !read_whole(device, &file, &range, ctx, error))
         return false;

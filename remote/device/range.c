@@ -87,7 +87,7 @@ static bool read_stretch(Device *device, FileRange *range, const Checksum *check
     int64_t start = range->offset;
     int64_t end = start + MIN(range->end - start, packing.most);
     /* What is short goes as one piece, since each piece costs the device five processes. */
-    int64_t piece = range->unverified || end - start <= 4 * FIRST_PIECE ? end - start : FIRST_PIECE;
+    int64_t piece = range->unverified || end - start <= LARGEST_PIECE ? end - start : FIRST_PIECE;
     g_autoptr(Sink) sink = receiver_new(range, end, checksum, piece);
     if (*packing.filter)
         sink = decompress_sink_new(sink);

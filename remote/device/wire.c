@@ -6,8 +6,8 @@
 #include <string.h>
 
 /* Below these rates of the bare link, a compressor at its fastest level is worth a trial. */
-static const double WORTH_ZSTD = 60e6;
-static const double WORTH_GZIP = 25e6;
+static const double WORTH_ZSTD = 30e6;
+static const double WORTH_GZIP = 20e6;
 
 static const int64_t PLAIN_TRIAL = 2 * MIB;
 static const int64_t PACKED_TRIAL = 16 * MIB;

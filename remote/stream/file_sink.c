@@ -17,6 +17,7 @@ typedef struct {
     char *path;
     char *temporary; /* NULL when writing directly, and once committed */
     size_t unflushed;
+    bool skips_sync;
 } FileSink;
 
 static bool file_sink_write(Sink *sink, const void *bytes, size_t size, GError **error)
@@ -24,7 +25,7 @@ static bool file_sink_write(Sink *sink, const void *bytes, size_t size, GError *
     FileSink *self = (FileSink *)sink;
     self->unflushed += size;
     /* Writing back as we go leaves little for the final sync. */
-    if (self->temporary && self->unflushed >= WRITEBACK_STEP) {
+    if (self->temporary && !self->skips_sync && self->unflushed >= WRITEBACK_STEP) {
         sync_file_range(self->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
         self->unflushed = 0;
     }
@@ -36,10 +37,12 @@ static bool file_sink_finish(Sink *sink, GError **error)
     FileSink *self = (FileSink *)sink;
     if (!self->temporary)
         return true;
-    if ((fdatasync(self->fd) != 0 && errno != EINVAL) || rename(self->temporary, self->path) != 0)
+    if ((!self->skips_sync && fdatasync(self->fd) != 0 && errno != EINVAL) ||
+        rename(self->temporary, self->path) != 0)
         return fail_errno(error, "cannot write %s", self->path);
     g_clear_pointer(&self->temporary, g_free);
-    file_sync_entry(self->path);
+    if (!self->skips_sync)
+        file_sync_entry(self->path);
     return true;
 }
 
@@ -92,4 +95,9 @@ Sink *file_sink_new_with_mode(const char *path, int mode, GError **error)
         return NULL;
     }
     return wrap_fd(fd, true, path, temporary);
+}
+
+void file_sink_skip_sync(Sink *sink)
+{
+    ((FileSink *)sink)->skips_sync = true;
 }

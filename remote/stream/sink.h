@@ -37,6 +37,9 @@ bool sink_write_file(Sink *sink, const char *path, const Context *ctx, GError **
 Sink *file_sink_new(const char *path, GError **error);
 Sink *file_sink_new_with_mode(const char *path, int mode, GError **error);
 
+/* For a copy whose original stays, so that a power cut can lose nothing. */
+void file_sink_skip_sync(Sink *sink);
+
 /* Writes straight to a borrowed descriptor. */
 Sink *fd_sink_new(int fd, const char *name);
 

@@ -150,7 +150,7 @@ def test_a_wrong_plan_is_refused_once_and_a_requirement_concerns_its_device(nigh
     ({"name": "app-{version}"}, [], "app-1"),
     ({"name": "app-{version}"}, ["--shard", "2/2"], "app-1"),
     ({"name": "app-{version}"}, ["--dry-run"], "app-1"),
-    ({"name": "x-{version}", "to": "{device}", "manifest": "all"}, [], "x-1.manifest.json"),
+    ({"name": "x-{version}", "to": "{device}", "manifest": "./m"}, [], "x-1.manifest.json"),
 ])
 def test_known_names_that_collide_start_nothing(nightly, change, flags, name):
     nightly.plan["publish"].update(change)
