@@ -266,8 +266,19 @@ def original_rows(path, width):
 def test_raw_logs_have_the_originals_layout(machine, any_server, tmp_path):
     logs = tmp_path / "logs"
     flags = ["bandwidth", *any_server.flags, *machine, "-t", "1", "--raw-logs", logs]
-    with spinner() as busy:
+
+    def busy_events():
+        return {name for task, _, name in original_rows(logs / "task.log", 3)[1]
+                if task == f"sh-{busy.pid}"}
+
+    def measure():
+        """perf can drop a thread's rows while the other tests' threads come and go."""
+        shutil.rmtree(logs, ignore_errors=True)
         report = dutprof_json(*flags, "--pmem")
+        return len(busy_events()) >= 4 and report
+
+    with spinner() as busy:
+        report = wait_until(measure, "every event of the busy thread")
         dutprof(*flags, "-p", busy.pid)
     seconds, rows = original_rows(logs / "unc.log", 2)
     assert [name for _, name in rows] == [
@@ -276,8 +287,7 @@ def test_raw_logs_have_the_originals_layout(machine, any_server, tmp_path):
     assert report["intervals"][0]["dram_read_mib_s"] == pytest.approx(
         (int(rows[0][0]) + int(rows[4][0])) * 64 / 2**20 / seconds)
     assert (logs / "task.log").read_text().startswith("# started on ")
-    assert {name for task, _, name in original_rows(logs / "task.log", 3)[1]
-            if task == f"sh-{busy.pid}"} == {
+    assert busy_events() == {
         "OCR_READ_DRAM", "OCR_READ_PMEM", "OCR_WRITE_PMEM", "MEM_INST_RETIRED.ALL_STORES"}
     assert len(original_rows(logs / "system.log", 2)[1]) == 1
     assert len(original_rows(logs / str(busy.pid) / "task.log", 2)[1]) == 2
