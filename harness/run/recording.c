@@ -8,7 +8,7 @@
 #include "remote/device/quote.h"
 
 /* Each look costs the device a few processes; what piles up between two is left for the end. */
-static const double FOLLOW_EVERY = 1;
+static const double FOLLOW_EVERY = 1.5;
 static const double MEASURE_EVERY = 5;
 static const int64_t WORTH_PULLING = 64 * KIB;
 

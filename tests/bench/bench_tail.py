@@ -15,7 +15,8 @@ from lab.night import Night
 from lab.program import command_line, environment
 from lab.sshd import Sshd
 
-ARGS = "-a -e cpu-clock:u -F 4000 --call-graph dwarf,1024"
+# The host's own work is recorded too, since it is the same machine; together that is 5 MB/s.
+ARGS = "-a -e cpu-clock:u -F 3200 --call-graph dwarf,1024"
 TARGETS = {250: (5, 40), 2500: (20, None)}
 
 
