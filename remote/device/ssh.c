@@ -9,8 +9,12 @@
 #include <libssh/server.h>
 #include <signal.h>
 
-/* Enough for 300 MB/s at a round trip of 50 ms. What is in flight costs us no memory. */
-enum { WINDOW = 16 << 20, LARGEST_WRITE = 128 << 10 };
+/*
+ * The window is what this rate keeps in flight for one round trip. More does harm: OpenSSH fills it
+ * into a buffer that it copies again and again, which made loopback five times as slow.
+ */
+static const double WINDOW_RATE = 320e6;
+enum { SMALLEST_WINDOW = 1 << 20, LARGEST_WINDOW = 16 << 20, LARGEST_WRITE = 128 << 10 };
 
 /* A closed channel holds its place under MaxSessions for a moment longer. */
 static const double PATIENCE_FOR_CHANNEL = 10;
@@ -24,6 +28,7 @@ typedef struct {
     struct ssh_counter_struct traffic;
     uint64_t bytes_heard;
     double link_timeout, heard_at, probed_at;
+    uint32_t window;     /* from the shortest round trip so far */
     void *window_buffer; /* never touched; see widen_window() */
 } SshTransport;
 
@@ -98,7 +103,8 @@ static void end_channel(SshChannel *self, ErrorCode code, const char *cause)
 static void widen_window(SshChannel *self)
 {
     self->unacknowledged = 0;
-    ssh_channel_read_timeout(self->channel, self->transport->window_buffer, WINDOW, 0, 0);
+    ssh_channel_read_timeout(self->channel, self->transport->window_buffer, self->transport->window,
+                             0, 0);
 }
 
 static void request_command(SshChannel *self)
@@ -119,6 +125,8 @@ static void open_channel(SshChannel *self)
     }
     int result = ssh_channel_open_session(self->channel);
     if (result == SSH_OK) {
+        double in_flight = MAX((clock_now() - self->asked_at) * WINDOW_RATE, SMALLEST_WINDOW);
+        self->transport->window = (uint32_t)MIN(self->transport->window, in_flight);
         request_command(self);
         widen_window(self);
     } else if (result == SSH_ERROR) {
@@ -142,7 +150,7 @@ static void advance(SshChannel *self)
         open_channel(self);
     else if (self->state == REQUESTING)
         request_command(self);
-    else if (self->unacknowledged >= WINDOW / 8)
+    else if (self->unacknowledged >= self->transport->window / 4)
         widen_window(self);
 }
 
@@ -281,7 +289,8 @@ Transport *ssh_transport_connect(const SshConfig *config, double link_timeout, c
                            .session = ssh_new(),
                            .channels = g_ptr_array_new(),
                            .link_timeout = link_timeout,
-                           .window_buffer = g_malloc(WINDOW)};
+                           .window = LARGEST_WINDOW,
+                           .window_buffer = g_malloc(LARGEST_WINDOW)};
     Context handshake = context_within(ctx, link_timeout);
     if (start_session(self, config, &handshake, error))
         return &self->transport;
