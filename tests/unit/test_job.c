@@ -69,6 +69,12 @@ static void test_starts_once(Fixture *f, const void *data G_GNUC_UNUSED)
     }
 }
 
+static void test_half_made_folder(Fixture *f, const void *data G_GNUC_UNUSED)
+{
+    g_assert_true(directory_create(f->folder, NULL));
+    g_assert_cmpint(wait_for(f).end, ==, JOB_LOST);
+}
+
 static void test_time_limit(Fixture *f, const void *data G_GNUC_UNUSED)
 {
     start(f, "trap '' TERM; sleep 600 & sleep 600", (JobLimits){.time = 0.2});
@@ -113,6 +119,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add("/job/starts-once", Fixture, NULL, set_up, test_starts_once, tear_down);
+    g_test_add("/job/half-made", Fixture, NULL, set_up, test_half_made_folder, tear_down);
     g_test_add("/job/time-limit", Fixture, NULL, set_up, test_time_limit, tear_down);
     g_test_add("/job/stop", Fixture, NULL, set_up, test_stop, tear_down);
     g_test_add("/job/sigint", Fixture, NULL, set_up, test_interrupts_are_not_ignored, tear_down);

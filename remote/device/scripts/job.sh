@@ -49,7 +49,9 @@ finish() {
     [ -d "$job" ] || { echo missing && return; }
     read -r status 2>/dev/null <"$job/status"
     [ -n "$status" ] || { find_group && kill -KILL "-$group"; }
-    echo "${status:-lost 0 0 0} $(($(wc -c <"$job/log")))"
+    # A reboot in the middle of a start leaves a folder with no log.
+    [ ! -f "$job/log" ] || size=$(wc -c <"$job/log")
+    echo "${status:-lost 0 0 0} $((${size:-0}))"
 }
 
 request_end() {
