@@ -12,7 +12,10 @@ record:
 benchmarks:
   - {name: steady, run: '"$DUTPROF_PLAN_DIR/load" 20000'}
   # This one fails at first, to show the retry. That attempt's samples are cut out.
-  - {name: flaky, run: '"$DUTPROF_PLAN_DIR/load" 10000; test "$DUTPROF_ATTEMPT" = 2'}
+  - name: flaky
+    run: |
+      "$DUTPROF_PLAN_DIR/load" 10000
+      [ "$DUTPROF_ATTEMPT" = 2 ] || { echo "failing once, on purpose"; exit 1; }
 gates: {min_samples: 500}
 publish: {to: profiles}
 """
