@@ -97,9 +97,9 @@ json_t *summary_of_absentee(const char *name, const char *plan, const char *why)
     json_t *summary =
         json_pack("{s:s, s:o, s:o, s:{s:o}}", "status", "missing", "error", json_text(why), "plan",
                   json_text(plan), "device", "name", json_text(name));
-    static const char *const UNKNOWN[] = {"exit_code", "started_at", "seconds", "published",
-                                          "version",   "perf",       "target",  "recording",
-                                          "profile",   "gates"};
+    static const char *const UNKNOWN[] = {
+        "exit_code", "started_at", "seconds", "published", "benchmarks_planned", "version", "perf",
+        "target",    "recording",  "profile", "gates"};
     static const char *const EMPTY[] = {"warnings", "benchmarks", "attempts",
                                         "setup",    "teardown",   "collected"};
     for (size_t i = 0; i < G_N_ELEMENTS(UNKNOWN); i++)
