@@ -52,7 +52,7 @@ def inspect(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("row", pd.corpus_rows(), ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", [pytest.param(row, id=row["file"]) for row in pd.corpus_rows()])
 def test_corpus(row):
     path = pd.CORPUS / row["file"]
     summary = dutprof_json("inspect", path)
