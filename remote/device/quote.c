@@ -2,17 +2,21 @@
 
 #include <string.h>
 
-#define RUN_NEXT_LINE "LC_ALL=C IFS= read -r dutprof_line && eval \"$dutprof_line\""
+#define READ_LINE "LC_ALL=C IFS= read -r dutprof_line"
+#define RUN_LINE "eval \"$dutprof_line\""
+#define RUN_NEXT_LINE READ_LINE " && " RUN_LINE
 
 /* A fresh shell's IFS is space, tab, newline: the one way to get a newline without writing one. */
-#define FRESH_SHELL "sh -c 'dutprof_newline=${IFS#??}; " RUN_NEXT_LINE "'"
+#define SHELL_THAT_DOES(text) "sh -c 'dutprof_newline=${IFS#??}; " text "'"
+#define FRESH_SHELL SHELL_THAT_DOES(RUN_NEXT_LINE)
 
 /* Dropbear gives a command no process group of its own, and stopping it needs one. */
 static const char LEAD_A_GROUP[] = "kill -0 -$$ 2>/dev/null || ! command -v setsid >/dev/null || "
                                    "exec setsid " FRESH_SHELL "; " RUN_NEXT_LINE "\n";
 static const char BECOME_ROOT[] = "exec sudo -n " FRESH_SHELL " sh $$\n";
 
-const char SHELL_BOOTSTRAP[] = "exec " FRESH_SHELL;
+/* Dropbear crashes if a shell ends on a channel that it has dropped and we have yet to close. */
+const char SHELL_BOOTSTRAP[] = "exec " SHELL_THAT_DOES(READ_LINE " || exec sleep 2; " RUN_LINE);
 const char START_MARKER[] = "dutprof-starts-here:";
 
 static void append_word(GString *line, const char *word)

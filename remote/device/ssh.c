@@ -8,6 +8,7 @@
 #include <libssh/callbacks.h>
 #include <libssh/server.h>
 #include <signal.h>
+#include <string.h>
 
 /*
  * The window is what this rate keeps in flight for one round trip. More does harm: OpenSSH fills it
@@ -28,6 +29,7 @@ typedef struct {
     struct ssh_counter_struct traffic;
     uint64_t bytes_heard;
     double link_timeout, heard_at, probed_at;
+    bool drops_unstarted_channels;
     uint32_t window;     /* from the shortest round trip so far */
     void *window_buffer; /* never touched; see widen_window() */
 } SshTransport;
@@ -43,7 +45,7 @@ typedef struct {
     char *command;
     double asked_at, retry_at;
     size_t unacknowledged;
-    bool has_status, closed;
+    bool has_input, has_status, closed;
 } SshChannel;
 
 static int on_data(ssh_session session G_GNUC_UNUSED, ssh_channel channel G_GNUC_UNUSED,
@@ -111,8 +113,18 @@ static void request_command(SshChannel *self)
 {
     int result = ssh_channel_request_exec(self->channel, self->command);
     self->state = result == SSH_AGAIN ? REQUESTING : RUNNING;
-    if (result == SSH_ERROR && ssh_is_connected(self->transport->session))
+    if (result == SSH_ERROR && !self->closed && ssh_is_connected(self->transport->session))
         end_channel(self, ERROR_LINK, "the SSH server did not take the command");
+}
+
+/* Returns false once it is time to give up. */
+static bool try_again(SshChannel *self)
+{
+    drop_channel(self);
+    self->state = OPENING;
+    self->closed = self->has_status = false;
+    self->retry_at = clock_now() + 0.05;
+    return self->retry_at - self->asked_at <= PATIENCE_FOR_CHANNEL;
 }
 
 static void open_channel(SshChannel *self)
@@ -124,28 +136,34 @@ static void open_channel(SshChannel *self)
         ssh_set_channel_callbacks(self->channel, &self->callbacks);
     }
     int result = ssh_channel_open_session(self->channel);
+    if (self->closed)
+        return;
     if (result == SSH_OK) {
         double in_flight = MAX((clock_now() - self->asked_at) * WINDOW_RATE, SMALLEST_WINDOW);
         self->transport->window = (uint32_t)MIN(self->transport->window, in_flight);
         request_command(self);
         widen_window(self);
-    } else if (result == SSH_ERROR) {
-        drop_channel(self);
-        self->retry_at = clock_now() + 0.05;
-        if (self->retry_at - self->asked_at > PATIENCE_FOR_CHANNEL)
-            end_channel(self, ERROR_ENVIRONMENT,
-                        "the SSH server allows no further session; raise its MaxSessions to 10");
+    } else if (result == SSH_ERROR && !try_again(self)) {
+        end_channel(self, ERROR_ENVIRONMENT,
+                    "the SSH server allows no further session; raise its MaxSessions to 10");
     }
+}
+
+/* The real command travels as input, so a channel that took none has run nothing. */
+static void conclude(SshChannel *self)
+{
+    if (self->has_status)
+        self->events->ended = true;
+    else if (self->has_input || !try_again(self))
+        end_channel(self, ERROR_LINK, "the command ended without a status");
 }
 
 static void advance(SshChannel *self)
 {
     if (self->events->ended)
         return;
-    if (self->closed && self->has_status)
-        self->events->ended = true;
-    else if (self->closed)
-        end_channel(self, ERROR_LINK, "the command ended without a status");
+    if (self->closed)
+        conclude(self);
     else if (self->state == OPENING)
         open_channel(self);
     else if (self->state == REQUESTING)
@@ -175,10 +193,12 @@ static void *ssh_open(Transport *transport, const char *command, ChannelEvents *
 static size_t ssh_write(void *channel, const void *bytes, size_t size)
 {
     SshChannel *self = channel;
-    if (self->state == OPENING || self->closed)
+    bool is_early = self->state == REQUESTING && self->transport->drops_unstarted_channels;
+    if (self->state == OPENING || is_early || self->closed)
         return 0;
     uint32_t room = MIN(ssh_channel_window_size(self->channel), LARGEST_WRITE);
     int written = room ? ssh_channel_write(self->channel, bytes, MIN(size, room)) : 0;
+    self->has_input |= room > 0;
     return written > 0 ? (size_t)written : 0;
 }
 
@@ -274,6 +294,8 @@ static bool start_session(SshTransport *self, const SshConfig *config, const Con
     }
     /* libssh has made the socket blocking, and a write to a frozen peer would never return. */
     fcntl(fd, F_SETFL, O_NONBLOCK);
+    /* Whenever a command ends, Dropbear also closes the channels that still wait for theirs. */
+    self->drops_unstarted_channels = strstr(ssh_get_serverbanner(self->session), "dropbear");
     self->event = ssh_event_new();
     ssh_event_add_session(self->event, self->session);
     return true;

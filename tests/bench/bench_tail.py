@@ -67,8 +67,7 @@ def follow_and_publish(night, megabytes):
          *command_line(*night.arguments("--threads", "2", "-q"))],
         env=environment(**night.env), stdout=subprocess.DEVNULL)
     night.await_hold("begun")
-    server = night.device.process.pid
-    connection = Path(f"/proc/{server}/task/{server}/children").read_text().split()[0]
+    connection = night.device.connections()[0]
     began, spent = time.monotonic(), cpu_seconds(connection)
     while not (night.folder / "ended").exists():
         assert program.poll() is None

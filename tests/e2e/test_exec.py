@@ -1,11 +1,15 @@
 """The executor: commands arrive unchanged, on every server and login shell."""
+import contextlib
 import json
+import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
+from lab.link import Link
 from lab.program import dutprof, start_dutprof
 from lab.servers import require, wait_until
 from lab.sshd import Sshd
@@ -87,6 +91,20 @@ def test_a_silent_link_is_noticed_but_a_quiet_command_is_not(sshd, link):
     link.black_hole()
     assert program.wait(30) == 255
     assert "no answer for" in program.stderr.read()
+
+
+def test_a_command_runs_once_although_dropbear_drops_waiting_channels(dropbear, tmp_path):
+    """It does so whenever another command ends, which is what SIGCHLD tells it."""
+    with Link(dropbear, round_trip=0.05) as link:
+        program = start_dutprof("exec", *dropbear.flags, "--shell", f"echo ran >>{tmp_path}/runs")
+        wait_until(lambda: link.connections, "the connection")
+        for _ in range(200):
+            for connection in dropbear.connections():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(connection, signal.SIGCHLD)
+            time.sleep(link.round_trip / 5)
+        assert (program.communicate(timeout=60), program.returncode) == (("", ""), 0)
+    assert (tmp_path / "runs").read_text() == "ran\n"
 
 
 def test_sudo(sshd):

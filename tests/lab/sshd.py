@@ -64,6 +64,12 @@ class SshDevice(Server):
         (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.bin / name).chmod(0o755)
 
+    def connections(self):
+        """The pids of the server's children."""
+        pid = self.process.pid
+        return [int(child) for child in
+                Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
     def processes(self):
         """The command lines, by pid, of what was started through this server and still runs."""
         found = {}
