@@ -4,9 +4,9 @@ const story = (() => {
   const WORK = {
     claimed: "connect", variables: "prepare", preset: "prepare", ready: "prepare",
     collecting: "start collectors", perf: "start perf", recording: "start perf",
-    stopped: "stop perf", retrieved: "pull", sealed: "compress", judged: "gates",
-    published: "publish", salvaged: "salvage", collected: "collect", closing: "clean up",
-    released: "clean up",
+    stopped: "stop perf", retrieved: "pull", identified: "compress", sealed: "compress",
+    judged: "gates", published: "publish", salvaged: "salvage", collected: "collect",
+    closing: "clean up", released: "clean up",
   };
   const TONES = { passed: "good", published: "good", failed: "bad", timed_out: "bad", error: "bad", missing: "bad" };
 

@@ -107,6 +107,7 @@ static bool clear_the_way(DeviceRun *run, bool recording_is_safe, const Context 
            (!recording_is_safe || !run_noted(run, "abandoned") ||
             device_tell(run->device, &(Command){.argv = ARGV("rm", "-f", recording)}, "clean up",
                         ctx, error)) &&
+           recording_amend_original(run, ctx, error) &&
            journal_add(run->journal, "closing", NULL, error);
 }
 

@@ -46,9 +46,8 @@ static void warn_of_surprises(const DeviceRun *run, const ProfileSummary *summar
 
 static bool seal(DeviceRun *run, const char *path, const Context *ctx, GError **error)
 {
-    if (file_size(run->copy) != json_get_count(run_noted(run, "stopped"), "size"))
-        return fail(error, ERROR_NOT_FOUND,
-                    "the recording %s was removed or changed; use a new --run-dir", run->copy);
+    if (!recording_check_copy(run, error))
+        return false;
     g_auto(SpoolResult) result = {0};
     bool done = recording_open_spool(run, error) &&
                 spool_finish(run->take.spool, path, &result, ctx, error);

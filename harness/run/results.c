@@ -79,6 +79,12 @@ static json_t *target_of(const Journal *journal, const json_t *profile)
     return target;
 }
 
+int64_t results_finished_size(const Journal *journal)
+{
+    const json_t *amended = journal_last(journal, "identified");
+    return json_get_count(amended ? amended : journal_last(journal, "stopped"), "size");
+}
+
 json_t *results_describe(const Journal *journal)
 {
     const json_t *start = json_array_get(journal_records(journal), 0);
@@ -89,7 +95,7 @@ json_t *results_describe(const Journal *journal)
     json_t *recording =
         !sealed ? json_null()
                 : json_pack("{s:o, s:o, s:o}", "size", member(sealed, "decoded_size"),
-                            "size_on_device", member(journal_last(journal, "stopped"), "size"),
+                            "size_on_device", json_integer(results_finished_size(journal)),
                             "not_cut", member(sealed, "not_cut"));
     return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "plan",
                      member(start, "plan"), "version", member(judged, "version"), "device",

@@ -12,3 +12,6 @@ json_t *results_attempts(const Journal *journal);
  * `benchmarks`, `attempts`, `recording`, `profile` and `gates`. What is not known yet is null.
  */
 json_t *results_describe(const Journal *journal);
+
+/* Of the whole recording before any cut, with its build ids once it has them. */
+int64_t results_finished_size(const Journal *journal);

@@ -1,6 +1,7 @@
 /* The end of a recording: stopping perf and bringing its file home, whole or as far as it got. */
 #include "harness/run/run_private.h"
 
+#include "harness/run/results.h"
 #include "profilers/perf/perf_file.h"
 #include "remote/core/files.h"
 #include "remote/core/log.h"
@@ -74,13 +75,15 @@ static bool finish_file(DeviceRun *run, const Context *ctx, GError **error)
         return true;
     const char *path = recorder_raw_path(run->take.recorder);
     RemoteFile file;
-    return stop_perf(run, ctx, error) &&
-           (!run->plan->record.inject || inject(run, &path, ctx, error)) &&
-           device_describe_file(run->device, path, &file, ctx, error) &&
-           recording_note_mark(
-               run, "stopped",
-               json_pack("{s:o, s:I}", "path", json_text(path), "size", (json_int_t)file.size),
-               error);
+    if (!stop_perf(run, ctx, error) ||
+        (run->plan->record.inject && !inject(run, &path, ctx, error)) ||
+        !device_describe_file(run->device, path, &file, ctx, error))
+        return false;
+    json_t *ids = recording_read_vital_ids(run, ctx, error);
+    return ids && recording_note_mark(run, "stopped",
+                                      json_pack("{s:o, s:I, s:o}", "path", json_text(path), "size",
+                                                (json_int_t)file.size, "build_ids", ids),
+                                      error);
 }
 
 static bool pull_finished(DeviceRun *run, const char *path, int64_t size, const Context *ctx,
@@ -154,4 +157,11 @@ bool recording_salvage(DeviceRun *run, bool more_on_device, const Context *ctx, 
                        json_pack("{s:s, s:b, s:b}", "file", name, "readable", repaired,
                                  "more_on_device", more_on_device),
                        error);
+}
+
+bool recording_check_copy(const DeviceRun *run, GError **error)
+{
+    return file_size(run->copy) == results_finished_size(run->journal) ||
+           fail(error, ERROR_NOT_FOUND,
+                "the recording %s was removed or changed; use a new --run-dir", run->copy);
 }

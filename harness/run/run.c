@@ -137,9 +137,9 @@ static bool know_variables(DeviceRun *run, const Context *ctx, GError **error)
 static bool produce_profile(DeviceRun *run, const Context *ctx, GError **error)
 {
     return run_noted(run, "published") ||
-           (obtain_recording(run, ctx, error) && know_variables(run, ctx, error) &&
-            run_seal_profile(run, ctx, error) && run_check_profile(run, ctx, error) &&
-            run_publish_profile(run, ctx, error));
+           (obtain_recording(run, ctx, error) && recording_identify(run, ctx, error) &&
+            know_variables(run, ctx, error) && run_seal_profile(run, ctx, error) &&
+            run_check_profile(run, ctx, error) && run_publish_profile(run, ctx, error));
 }
 
 /* Unless a resume will attach to what still runs there. */

@@ -13,6 +13,7 @@ typedef struct {
     Mirror *mirror;
     Spool *spool;
     Process *perf_watcher; /* done once perf is */
+    ProfileSummary survey; /* while its build ids are read */
     Digest digest;         /* of the artifact */
     guint marks_told;      /* to the spool */
     int teardown_begun;    /* the last such step, counted from 1, and in which boot */
@@ -161,6 +162,20 @@ bool recording_pull_remains(DeviceRun *run, const Context *ctx, GError **error);
 
 /* Turns the copy, as far as it got, into a file that perf reads. */
 bool recording_salvage(DeviceRun *run, bool more_on_device, const Context *ctx, GError **error);
+
+/* Fails unless the host's copy has the size that the journal gives it. */
+bool recording_check_copy(const DeviceRun *run, GError **error);
+
+/* identify.c */
+
+/* The build ids that a profile cannot do without, by path: the target's and the kernel's. */
+json_t *recording_read_vital_ids(DeviceRun *run, const Context *ctx, GError **error);
+
+/* Adds the build ids to the host's finished copy, unless perf has. */
+bool recording_identify(DeviceRun *run, const Context *ctx, GError **error);
+
+/* Does the same to the device's file, for the teardown steps that read it. */
+bool recording_amend_original(DeviceRun *run, const Context *ctx, GError **error);
 
 /* deliver.c */
 

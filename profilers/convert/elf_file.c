@@ -1,5 +1,6 @@
 #include "profilers/convert/elf_file.h"
 
+#include "profilers/perf/format.h"
 #include "profilers/perf/summary.h"
 #include "remote/core/files.h"
 
@@ -41,6 +42,20 @@ char *elf_head_build_id(const void *bytes, size_t size)
     g_autofree char *copy = g_memdup2(bytes, size); /* libelf wants it writable and aligned */
     g_autoptr(Elf) elf = elf_memory(copy, size);
     return elf ? build_id_in_segments(elf) : NULL;
+}
+
+char *elf_notes_build_id(const void *bytes, size_t size)
+{
+    for (Cursor notes = cursor_over(bytes, size); notes.left > 0;) {
+        uint64_t name_size = cursor_u32(&notes), value_size = cursor_u32(&notes);
+        uint32_t type = cursor_u32(&notes);
+        Cursor name = cursor_take(&notes, (name_size + 3) / 4, 4);
+        Cursor value = cursor_take(&notes, (value_size + 3) / 4, 4);
+        if (!notes.overrun && type == NT_GNU_BUILD_ID &&
+            g_str_equal(cursor_text(&name), ELF_NOTE_GNU))
+            return build_id_text(value.at, value_size);
+    }
+    return NULL;
 }
 
 static Elf *open_elf(const char *path, Fd *fd, GError **error)

@@ -35,5 +35,8 @@ bool elf_file_find_symbol(const char *path, const ElfFile *file, const char *nam
 /* The GNU build id, given only a file's beginning; NULL if it is not there. The caller frees it. */
 char *elf_head_build_id(const void *bytes, size_t size);
 
+/* The same from bare notes in the host's byte order, as the kernel shows them in sysfs. */
+char *elf_notes_build_id(const void *bytes, size_t size);
+
 /* Whether `recorded` is what perf keeps of `real`: 20 bytes at most. False if either is NULL. */
 bool build_id_matches(const char *recorded, const char *real);

@@ -82,6 +82,7 @@ static void credit(Attribution *self, Waiting *sample)
     Binary *binary = place.binary ? place.binary : self->unknown;
     binary->samples++;
     binary->recent += sample->recent;
+    binary->pid = sample->pid;
     if (self->visitor) {
         visit(self, sample, place);
         drop_branches(self, sample);

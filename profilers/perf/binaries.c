@@ -1,7 +1,5 @@
 #include "profilers/perf/binaries.h"
 
-enum { MISC_HAS_ID_SIZE = 1 << 15 };
-
 struct BinaryTable {
     GHashTable *binaries;   /* a set */
     GHashTable *listed_ids; /* from path to the id that perf read at its exit */
@@ -122,7 +120,7 @@ static int most_samples_first(const void *a, const void *b)
     return order != 0 ? order : g_strcmp0(left->build_id, right->build_id);
 }
 
-GPtrArray *binary_table_list(const BinaryTable *table, bool with_idle)
+GPtrArray *binary_table_list(const BinaryTable *table, Listing listing)
 {
     /* Entries that differ only in where their id came from are one binary. */
     g_autoptr(GHashTable) merged = binary_set_new();
@@ -133,14 +131,19 @@ GPtrArray *binary_table_list(const BinaryTable *table, bool with_idle)
         const Binary *binary = key;
         const char *id = binary->build_id ? binary->build_id
                                           : g_hash_table_lookup(table->listed_ids, binary->path);
-        if (binary->samples > 0 || (with_idle && id))
-            binary_set_get(merged, binary->path, id)->samples += binary->samples;
+        if (binary->samples == 0 && (listing == LIST_SAMPLED || (listing != LIST_MAPPED && !id)))
+            continue;
+        Binary *entry = binary_set_get(merged, binary->path, id);
+        entry->samples += binary->samples;
+        entry->pid = binary->pid;
+        entry->in_kernel = binary->in_kernel;
     }
 
     GPtrArray *list = g_ptr_array_new_with_free_func((GDestroyNotify)profile_binary_free);
     for (g_hash_table_iter_init(&each, merged); g_hash_table_iter_next(&each, &key, NULL);) {
         const Binary *binary = key;
-        ProfileBinary entry = {g_strdup(binary->path), g_strdup(binary->build_id), binary->samples};
+        ProfileBinary entry = {g_strdup(binary->path), g_strdup(binary->build_id), binary->samples,
+                               binary->pid, binary->in_kernel};
         g_ptr_array_add(list, g_memdup2(&entry, sizeof entry));
     }
     g_ptr_array_sort(list, most_samples_first);

@@ -10,6 +10,8 @@ struct Binary {
     char *build_id; /* from the record that mapped it, or NULL */
     int64_t samples;
     int64_t recent; /* those of `samples` that can still be taken back */
+    uint32_t pid;   /* of the last process that mapped it or was sampled in it */
+    bool in_kernel;
 };
 
 typedef struct BinaryTable BinaryTable;
@@ -26,5 +28,7 @@ bool binary_table_read_ids(BinaryTable *table, Cursor records);
 /* Makes the recent samples final, or takes them back. */
 void binary_table_settle(BinaryTable *table, bool keep);
 
-/* New ProfileBinary entries, most samples first. `with_idle` adds any that only has a build id. */
-GPtrArray *binary_table_list(const BinaryTable *table, bool with_idle);
+typedef enum { LIST_SAMPLED, LIST_SAMPLED_OR_IDENTIFIED, LIST_MAPPED } Listing;
+
+/* New ProfileBinary entries, most samples first. */
+GPtrArray *binary_table_list(const BinaryTable *table, Listing listing);

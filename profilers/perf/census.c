@@ -15,6 +15,7 @@ struct Census {
     Attribution *attribution;
     Unpacker *unpacker; /* NULL until a compressed record comes */
     SampleCounts samples, settled;
+    uint64_t first_time, last_time;
     int64_t throttles;
     int64_t overflow_reports, overflow_total, lost_by_hardware;
     bool has_hardware_trace;
@@ -56,6 +57,8 @@ static bool add_sample(Census *census, const Record *record, GError **error)
     Sample sample;
     if (!event_list_decode(census->events, record, &sample, error))
         return false;
+    census->first_time = census->first_time ? MIN(census->first_time, sample.time) : sample.time;
+    census->last_time = MAX(census->last_time, sample.time);
     census->samples.all++;
     census->samples.with_branches += sample.branches.left > 0;
     attribution_add_sample(census->attribution, &sample);
@@ -228,7 +231,7 @@ const char *census_why_uncuttable(const Census *census)
     return NULL;
 }
 
-void census_summarize(Census *census, ProfileSummary *summary)
+static void summarize(Census *census, Listing listing_for_trace, ProfileSummary *summary)
 {
     attribution_flush(census->attribution);
     int64_t overflows = MAX(census->overflow_reports, census->overflow_total);
@@ -239,8 +242,21 @@ void census_summarize(Census *census, ProfileSummary *summary)
         .branch_samples = census->samples.with_branches,
         .lost = saturated_sum(overflows, (uint64_t)census->lost_by_hardware),
         .throttles = census->throttles,
+        .first_time = census->first_time,
+        .last_time = census->last_time,
         .events = event_list_names(census->events),
-        .binaries = binary_table_list(census->binaries, census->has_hardware_trace),
+        .binaries = binary_table_list(
+            census->binaries, census->has_hardware_trace ? listing_for_trace : LIST_SAMPLED),
         .kernel_anchor = g_strdup(census->kernel_anchor),
     };
+}
+
+void census_summarize(Census *census, ProfileSummary *summary)
+{
+    summarize(census, LIST_SAMPLED_OR_IDENTIFIED, summary);
+}
+
+void census_survey(Census *census, ProfileSummary *summary)
+{
+    summarize(census, LIST_MAPPED, summary);
 }

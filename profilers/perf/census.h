@@ -26,3 +26,6 @@ const char *census_why_uncuttable(const Census *census);
 
 /* Fills in everything but `complete`. */
 void census_summarize(Census *census, ProfileSummary *summary);
+
+/* The same, with the binaries that want a build id: a hardware trace may run through any. */
+void census_survey(Census *census, ProfileSummary *summary);

@@ -60,6 +60,8 @@ static bool decode_mmap(Change *change, const Record *record, BinaryTable *binar
         mmap.path = PROFILE_KERNEL;
     }
     change->mapping.binary = binary_table_get(binaries, mmap.path, mmap.build_id);
+    change->mapping.binary->pid = mmap.pid;
+    change->mapping.binary->in_kernel = change->kind != CHANGE_MAP;
     return true;
 }
 

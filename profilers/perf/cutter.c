@@ -210,6 +210,11 @@ bool cutter_resume(Cutter *self, const Head *head, const GByteArray *head_bytes,
            !cutter_cut_in_vain(self) && same_head(self, head, head_bytes);
 }
 
+void cutter_survey(Cutter *self, ProfileSummary *summary)
+{
+    census_survey(self->census, summary);
+}
+
 /* Of all features only the index of a hardware trace holds offsets, and a trace is never cut. */
 static bool add_trailer(Cutter *self, const Head *head, int64_t size, const Context *ctx,
                         GError **error)

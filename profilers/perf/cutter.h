@@ -46,6 +46,9 @@ bool cutter_cut_in_vain(const Cutter *cutter);
  */
 bool cutter_resume(Cutter *cutter, const Head *head, const GByteArray *head_bytes, bool stuck);
 
+/* As census_survey(), of what has been read. */
+void cutter_survey(Cutter *cutter, ProfileSummary *summary);
+
 /* Once it has no more work up to the end of the data. Changes `head_bytes` if samples were cut. */
 bool cutter_finish(Cutter *cutter, const Head *head, GByteArray *head_bytes, const char *artifact,
                    SpoolResult *result, const Context *ctx, GError **error);

@@ -34,6 +34,7 @@ typedef enum {
 enum {
     FEATURE_BUILD_ID = 2,
     FEATURE_EVENT_DESC = 12,
+    FEATURE_SAMPLE_TIME = 21,
     FEATURE_DIR_FORMAT = 24,
     FEATURE_LIMIT = 256
 };
@@ -42,6 +43,9 @@ enum {
 typedef enum { MODE_KERNEL = 1, MODE_USER = 2, MODE_MASK = 7 } CpuMode;
 
 enum { RECORD_HEADER_SIZE = 8, BUILD_ID_SIZE = 20 };
+
+/* In an entry of the table of build ids. */
+enum { MISC_HAS_ID_SIZE = 1 << 15 };
 
 /* Reading past the end yields zeros and sets `overrun`, so that one check serves many reads. */
 typedef struct {

@@ -180,33 +180,45 @@ static bool reopen_copy(Spool *spool, GError **error)
     return true;
 }
 
-static bool write_artifact(Spool *spool, const char *artifact, SpoolResult *result,
-                           const Context *ctx, GError **error)
+/* Takes over from the thread. Returns the finished file's head, once the cutter has all records. */
+static GByteArray *read_records(Spool *spool, Head *head, const Context *ctx, GError **error)
 {
-    Head head;
+    stop_thread(spool);
+    take_marks(spool);
+    if (!reopen_copy(spool, error))
+        return NULL;
     int64_t size = file_size(spool->input.path);
     g_autoptr(GByteArray) bytes =
-        head_load(&head, spool->input.fd, INT64_MAX, spool->input.path, error);
+        head_load(head, spool->input.fd, INT64_MAX, spool->input.path, error);
     if (!bytes)
-        return false;
-    if (head_is_unfinished(&head))
-        return head_fail_unfinished(size, error);
-    int64_t end = head.is_pipe ? size : head_data_end(&head);
-    if (size < end)
-        return perf_reader_fail_truncated(&head, size, error);
-    return read_to_end(spool, &head, bytes, end, ctx, error) &&
-           cutter_finish(spool->cutter, &head, bytes, artifact, result, ctx, error);
+        return NULL;
+    int64_t end = head->is_pipe ? size : head_data_end(head);
+    bool has_read = head_is_unfinished(head) ? head_fail_unfinished(size, error)
+                    : size < end             ? perf_reader_fail_truncated(head, size, error)
+                                             : read_to_end(spool, head, bytes, end, ctx, error);
+    spool->must_start_over = !has_read;
+    g_clear_error(&spool->failure);
+    return has_read ? g_steal_pointer(&bytes) : NULL;
+}
+
+bool spool_survey(Spool *spool, ProfileSummary *summary, const Context *ctx, GError **error)
+{
+    Head head;
+    g_autoptr(GByteArray) bytes = read_records(spool, &head, ctx, error);
+    if (bytes)
+        cutter_survey(spool->cutter, summary);
+    return bytes != NULL;
 }
 
 bool spool_finish(Spool *spool, const char *artifact, SpoolResult *result, const Context *ctx,
                   GError **error)
 {
-    stop_thread(spool);
-    take_marks(spool);
     *result = (SpoolResult){0};
+    Head head;
     g_autoptr(GError) cause = NULL;
+    g_autoptr(GByteArray) bytes = read_records(spool, &head, ctx, &cause);
     bool written =
-        reopen_copy(spool, &cause) && write_artifact(spool, artifact, result, ctx, &cause);
+        bytes && cutter_finish(spool->cutter, &head, bytes, artifact, result, ctx, &cause);
     spool->must_start_over = true; /* the cutter is spent, so another call starts over */
     if (error_is(cause, ERROR_INVALID))
         g_prefix_error(&cause, "%s: ", spool->input.path);

@@ -40,6 +40,12 @@ void spool_mark(Spool *spool, int64_t offset, bool cut);
 bool spool_check(Spool *spool, GError **error);
 
 /*
+ * Reads the rest of the records, once the copy has them all, and tells of them as census_survey()
+ * does. The trailer may still change before spool_finish().
+ */
+bool spool_survey(Spool *spool, ProfileSummary *summary, const Context *ctx, GError **error);
+
+/*
  * Call once the copy equals perf's finished file; the head and the trailer are read anew. Writes
  * the artifact through a file sink. A damaged or unfinished recording fails with ERROR_INVALID.
  */

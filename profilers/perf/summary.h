@@ -12,6 +12,8 @@ typedef struct {
     char *path;
     char *build_id; /* lower-case hex, or NULL if the recording has none */
     int64_t samples;
+    uint32_t pid; /* of a process that used it late in the recording */
+    bool in_kernel;
 } ProfileBinary;
 
 void profile_binary_free(ProfileBinary *binary);
@@ -23,7 +25,8 @@ typedef struct {
     bool complete; /* down to the trailer */
     bool has_hardware_trace;
     int64_t samples, branch_samples, lost, throttles;
-    GPtrArray *events;   /* the names of what was really recorded */
+    uint64_t first_time, last_time; /* of the samples, by perf's clock, the cut ones included */
+    GPtrArray *events;              /* the names of what was really recorded */
     GPtrArray *binaries; /* of ProfileBinary, most samples first; none without, but for a trace */
     char *kernel_anchor; /* the symbol whose address perf noted for the kernel, or NULL */
 } ProfileSummary;

@@ -1,6 +1,7 @@
 #include "profilers/record/recorder.h"
 
 #include "profilers/convert/elf_file.h"
+#include "profilers/perf/amendment.h"
 #include "remote/core/log.h"
 #include "remote/core/units.h"
 #include "remote/device/facts.h"
@@ -80,6 +81,11 @@ static char *ask(Recorder *recorder, const char *action, const char *argument, c
     return device_ask(recorder->device, &command, purpose, ctx, error);
 }
 
+static bool skips_build_ids(const RecordSettings *settings, const char *help)
+{
+    return record_skips_build_ids(settings) && strstr(help, "-B, --no-buildid");
+}
+
 static json_t *build_command(const RecordSettings *settings, const char *help)
 {
     /* -N keeps perf from filling a cache of binaries on the device. */
@@ -94,6 +100,8 @@ static json_t *build_command(const RecordSettings *settings, const char *help)
     for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++)
         if (strstr(help, wishes[i][0]))
             json_array_append_new(command, json_text(wishes[i][1]));
+    if (skips_build_ids(settings, help))
+        json_array_append_new(command, json_string("-B"));
     for (char **arg = settings->args; arg && *arg; arg++)
         json_array_append_new(command, json_text(*arg));
     return command;
@@ -113,9 +121,10 @@ json_t *recorder_probe(Recorder *recorder, const Context *ctx, GError **error)
         return NULL;
     }
     g_autofree char *version = g_strndup(help, strcspn(help, "\n"));
-    return json_pack("{s:o, s:o, s:b, s:b}", "version", json_text(version), "command",
+    return json_pack("{s:o, s:o, s:b, s:b, s:b}", "version", json_text(version), "command",
                      build_command(settings, help), "can_mark", strstr(help, "fifo:") != NULL,
-                     "can_limit_size", strstr(help, "--max-size") != NULL);
+                     "can_limit_size", strstr(help, "--max-size") != NULL, "skips_build_ids",
+                     skips_build_ids(settings, help));
 }
 
 static bool start_job(Recorder *recorder, const json_t *probed, double time_limit,
@@ -277,6 +286,25 @@ bool recorder_start_inject(Recorder *recorder, Job *job, const char **output, co
     *output = recorder->injected_path;
     return job_start(job, &(Command){.argv = (const char *const *)argv},
                      &(JobLimits){.time = PATIENCE_FOR_INJECT}, ctx, error);
+}
+
+bool recorder_amend(Device *device, const char *folder, const GString *amendment,
+                    const Context *ctx, GError **error)
+{
+    int64_t offset = 0;
+    if (!amendment_find_place(amendment, &offset, error))
+        return false;
+    Formatted header_size = format_plain(AMENDED_HEADER_SIZE), place = format_plain(offset);
+    Command command = {.shell = device_script(SCRIPT),
+                       .argv = ARGV("amend", folder, header_size.text, place.text),
+                       .has_input = true};
+    g_autoptr(Process) process = process_start(device, &command, error);
+    if (!process || !process_write(process, amendment->str, amendment->len, ctx, error))
+        return false;
+    process_close_input(process);
+    g_auto(Outcome) outcome = {0};
+    return process_wait(process, &outcome, ctx, error) &&
+           outcome_check(&outcome, device, "add the build ids to perf's file", error);
 }
 
 json_t *recorder_identify_target(Recorder *recorder, const Context *ctx, GError **error)

@@ -14,7 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 
 /*
  * Finds out what the device's perf can do. Returns an object with its `version`, the `command` that
- * will record, and whether it `can_mark` and `can_limit_size`.
+ * will record, and whether it `can_mark`, `can_limit_size` and `skips_build_ids`.
  */
 json_t *recorder_probe(Recorder *recorder, const Context *ctx, GError **error);
 
@@ -45,6 +45,10 @@ bool recorder_explain_end(Recorder *recorder, const JobResult *result, const Con
 /* Starts the `inject` of the settings as a job, and gives the file that it will write. */
 bool recorder_start_inject(Recorder *recorder, Job *job, const char **output, const Context *ctx,
                            GError **error);
+
+/* Applies an amendment (see amendment.h) to perf's finished file in `folder`, if it is there. */
+bool recorder_amend(Device *device, const char *folder, const GString *amendment,
+                    const Context *ctx, GError **error);
 
 /* An object with the target's `path` as perf will see it and its `build_id`, which may be null. */
 json_t *recorder_identify_target(Recorder *recorder, const Context *ctx, GError **error);

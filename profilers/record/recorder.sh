@@ -42,6 +42,13 @@ mark() {
     size
 }
 
+# Writes the first $1 bytes of the input at the file's beginning, and the rest from byte $2 on.
+amend() {
+    [ -f "$folder/perf.data" ] || return 0
+    dd bs=1 count="$1" 1<>"$folder/perf.data" &&
+        { dd bs=1 seek="$2" count=0 conv=notrunc && cat; } 1<>"$folder/perf.data"
+}
+
 # Prints the path under which perf will see the program $1.
 locate() {
     case $1 in */*) path=$1 ;; *) path=$(command -v "$1") ;; esac

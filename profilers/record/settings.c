@@ -3,6 +3,7 @@
 #include <string.h>
 
 static const char *const PULL_MODES[] = {"follow", "after", NULL};
+static const char *const BUILD_ID_MODES[] = {"dutprof", "perf", NULL};
 
 const Option RECORD_OPTIONS[] = {
     {OPTION(RecordSettings, args, OPTION_LIST), .traits = OPTION_LITERAL,
@@ -20,6 +21,9 @@ const Option RECORD_OPTIONS[] = {
              "limits and half an hour"},
     {OPTION(RecordSettings, pull, OPTION_CHOICE), .choices = PULL_MODES, .fallback = "follow",
      .help = "Pull the recording while it grows, or after the last benchmark"},
+    {OPTION(RecordSettings, build_ids, OPTION_CHOICE), .choices = BUILD_ID_MODES,
+     .fallback = "dutprof",
+     .help = "Who lists the binaries' build ids; perf reads the whole recording again for that"},
     {OPTION(RecordSettings, restarts, OPTION_COUNT), .fallback = "1",
      .help = "How often to start over after the device has rebooted"},
     {OPTION(RecordSettings, setup, OPTION_TEXT), .traits = OPTION_LITERAL,
@@ -150,4 +154,11 @@ bool record_wants_branches(const RecordSettings *settings)
 bool record_wants_timer(const RecordSettings *settings)
 {
     return has_match(settings->args, "(cpu|task)-clock");
+}
+
+bool record_skips_build_ids(const RecordSettings *settings)
+{
+    /* perf inject needs the ids on the device, and a user's own flags about them are obeyed. */
+    return settings->build_ids == BUILD_IDS_BY_DUTPROF && !settings->inject &&
+           !has_match(settings->args, BARE_FLAGS "B|^--(no-)?bu(?!ildid-c)");
 }

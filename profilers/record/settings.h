@@ -4,6 +4,7 @@
 #include "remote/device/device.h"
 
 typedef enum { PULL_FOLLOW, PULL_AFTER } PullMode;
+typedef enum { BUILD_IDS_BY_DUTPROF, BUILD_IDS_BY_PERF } BuildIdMode;
 
 typedef struct {
     GStrv args;
@@ -13,6 +14,7 @@ typedef struct {
     int64_t max_size;
     double max_time; /* 0 leaves it to the run */
     PullMode pull;
+    BuildIdMode build_ids;
     int64_t restarts;
     char *setup, *teardown;
     char *signal;
@@ -36,6 +38,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordSettings, record_settings_clear)
 
 bool record_wants_branches(const RecordSettings *settings);
 bool record_wants_timer(const RecordSettings *settings);
+
+/* Whether perf can be spared the pass over its file that finds the binaries' build ids. */
+bool record_skips_build_ids(const RecordSettings *settings);
 
 /* Whether `name` is auto, a built-in preset or a preset's file. */
 bool preset_check(const char *name, GError **error);

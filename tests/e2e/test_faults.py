@@ -349,7 +349,7 @@ def test_a_noisy_foreign_login_shell_and_an_awkward_folder(tmp_path, shell):
 
 
 def test_a_device_that_is_lost_after_publishing(night, link):
-    program = night.start_until_record(15, "--reconnect", "0.2s")
+    program = night.start_until_record(16, "--reconnect", "0.2s")
     assert night.journal()[-1]["event"] == "published"
     link.refusing = True
     link.cut()

@@ -1,14 +1,17 @@
 """The nightly job from end to end, with the real sshd, perf and MinIO."""
+import filecmp
 import json
 import os
 import shutil
 import signal
+import struct
 import subprocess
 
 import pytest
 
-from lab.night import Night
-from lab.perfdata import perf_report
+from lab.night import Night, finish
+from lab.paths import BUILD
+from lab.perfdata import perf_report, record
 from lab.program import dutprof
 from lab.servers import require, wait_until
 
@@ -77,29 +80,47 @@ def test_a_failed_attempt_is_retried_and_leaves_no_samples(night, pull):
     assert (night.device_folder / "logs/flaky.1.log").read_text() == "broke\n"
 
 
-def test_following_and_pulling_after_publish_the_same_bytes(night):
-    """Wound back to the moment that perf stopped, the run pulls the same recording afresh."""
-    night.plan["record"]["args"] += ["--call-graph", "dwarf,1024", "-m", "64"]
-    night.plan["benchmarks"] = [flaky(night), {"name": "long", "run": (
-        f"until [ -e {night.folder}/go-long ]; do {night.program('long')} 50; done")}]
-    night.plan["teardown"] = [night.hold("teardown")]
-    program = night.start()
-    copy = night.device_folder / "perf.data"
-    wait_until(lambda: copy.exists() and copy.stat().st_size > 2 << 20, "following")
-    night.let_go("long")
-    night.await_hold("teardown")
-    followed = night.profile().read_bytes()
-    program.kill()
-    program.wait()
+def replay(device, recording):
+    """Makes the device's perf play a real recording, and returns the commands that advance it."""
+    data = bytearray(recording.read_bytes())
+    start, size = struct.unpack_from("<QQ", data, 40)
+    data[48:56] = bytes(8)
+    edges = [0, *(start + size * quarter // 4 for quarter in range(1, 5))]
+    parts = [recording.with_suffix(f".{number}") for number in range(4)]
+    for part, first, end in zip(parts, edges, edges[1:]):
+        part.write_bytes(data[first:end])
+    device.add_program("perf", f"""[ "$1$2" = record-o ] || exec {shutil.which("perf")} "$@"
+        trap 'cat {recording} 1<>perf.data; exit 143' TERM
+        cat {parts[0]} >perf.data
+        exec 3<>control 4<>ack
+        while read -r _ <&3; do echo ack >&4; done""")
+    return [f'cat {part} >>"$DUTPROF_RECORDING"' for part in parts[1:]]
 
-    records = [record for record in night.journal() if record["event"] != "pulled"]
-    del records[[record["event"] for record in records].index("stopped") + 1:]
-    (night.device_folder / "journal.jsonl").write_text(
-        "".join(json.dumps(record) + "\n" for record in records))
-    shutil.rmtree(night.store)
-    night.let_go("teardown")
-    night.run()
-    assert night.profile().read_bytes() == followed
+
+def test_following_and_pulling_after_publish_the_same_bytes(sshd, tmp_path):
+    recording = record(tmp_path / "recording", BUILD / "tests/spin", 600, flags=(
+        "-B", "-e", "cpu-clock", "-F", "5000", "--call-graph", "dwarf,1024"))
+    failing, passing, last = replay(sshd, recording)
+    published = []
+    for pull in ("follow", "after"):
+        night = Night(tmp_path / pull, sshd)
+        night.plan["record"]["pull"] = pull
+        night.plan["benchmarks"] = [
+            f'if [ "$DUTPROF_ATTEMPT" = 1 ]; then {failing}; exit 1; fi; {passing}',
+            f"{night.hold('last')}; {last}"]
+        program = night.start()
+        night.await_hold("last")
+        copy = night.device_folder / "perf.data"
+        if pull == "follow":
+            wait_until(lambda: copy.stat().st_size > recording.stat().st_size * 0.6, "following")
+        else:
+            assert copy.stat().st_size == 0
+        night.let_go("last")
+        finish(program)
+        assert 0.7 < night.profile().stat().st_size / recording.stat().st_size < 0.8
+        assert night.manifest()["profile"]["binaries"][0]["build_id"]
+        published.append(night.profile())
+    assert filecmp.cmp(*published, shallow=False)
 
 
 def test_a_failing_benchmark_publishes_nothing(night):

@@ -8,7 +8,8 @@ from lab.servers import wait_until
 
 RECORDS = ["start", "take", "claimed", "variables", "ready", "setup", "perf", "recording",
            "attempt", "outcome", "attempt", "outcome", "attempt", "outcome", "suite", "stopped",
-           "retrieved", "sealed", "judged", "published", "closing", "teardown", "released", "end"]
+           "retrieved", "identified", "sealed", "judged", "published", "closing", "teardown",
+           "released", "end"]
 
 FAULTS = ["kill_host", "cut_link", "black_hole", "interrupt", "reboot", "kill_perf"]
 

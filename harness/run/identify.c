@@ -1,0 +1,140 @@
+/*
+ * The build ids of a recording. perf would read its whole file again to learn which binaries were
+ * sampled. The spool knows that already, so perf is told not to, and its trailer is amended here.
+ */
+#include "harness/run/run_private.h"
+
+#include "harness/run/marks.h"
+#include "profilers/perf/amendment.h"
+#include "profilers/record/build_ids.h"
+#include "remote/core/files.h"
+#include "remote/core/log.h"
+#include "remote/core/units.h"
+
+static bool is_left_to_us(const DeviceRun *run)
+{
+    return json_get_flag(json_object_get(run_noted(run, "perf"), "perf"), "skips_build_ids");
+}
+
+static char *amendment_path(const DeviceRun *run)
+{
+    return g_strconcat(run->copy, ".amendment", NULL);
+}
+
+json_t *recording_read_vital_ids(DeviceRun *run, const Context *ctx, GError **error)
+{
+    if (!is_left_to_us(run))
+        return json_object();
+    const char *target = json_get_text(json_object_get(run_noted(run, "perf"), "target"), "path");
+    ProfileBinary vital[] = {{.path = PROFILE_KERNEL, .in_kernel = true}, {.path = (char *)target}};
+    g_autoptr(GPtrArray) binaries = g_ptr_array_new();
+    g_ptr_array_add(binaries, &vital[0]);
+    if (target && *target == '/')
+        g_ptr_array_add(binaries, &vital[1]);
+    json_t *ids = build_ids_read(run->device, run->plan->record.perf, binaries, ctx, error)
+                      ? json_object()
+                      : NULL;
+    for (guint i = 0; i < binaries->len; i++) {
+        if (ids && vital[i].build_id)
+            json_object_set_new(ids, vital[i].path, json_string(vital[i].build_id));
+        g_free(vital[i].build_id);
+    }
+    return ids;
+}
+
+static void recall_vital_ids(const DeviceRun *run)
+{
+    const json_t *ids = json_object_get(run_noted(run, "stopped"), "build_ids");
+    const GPtrArray *binaries = run->take.survey.binaries;
+    for (guint i = 0; i < binaries->len; i++) {
+        ProfileBinary *binary = binaries->pdata[i];
+        if (!binary->build_id)
+            binary->build_id = g_strdup(json_get_text(ids, binary->path));
+    }
+}
+
+static bool read_ids(DeviceRun *run, const Context *ctx, GError **error)
+{
+    /* In our absence the next build may have taken the target's place. */
+    if (marks_were_left_alone(run->journal))
+        recall_vital_ids(run);
+    if (run->take.rebooted || run->take.lease_lost)
+        return fail(error, ERROR_CONFLICT, "%s may have changed since, as it %s",
+                    device_name(run->device),
+                    run->take.rebooted ? "has rebooted" : "is no longer ours");
+    return build_ids_read(run->device, run->plan->record.perf, run->take.survey.binaries, ctx,
+                          error);
+}
+
+/* A whole recording does not wait for a device that is gone. */
+static bool obtain_ids(DeviceRun *run, const Context *ctx, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (run_is_released(run))
+        error_set(&cause, ERROR_CONFLICT, "%s was let go", device_name(run->device));
+    else if (run_on_device(run, read_ids, ctx, &cause))
+        return true;
+    if (!context_check(ctx, error))
+        return false;
+    log_warning("only the target and the kernel have their build ids in the profile: %s",
+                cause->message);
+    recall_vital_ids(run);
+    return true;
+}
+
+/* Writes none for a recording that needs none, or is damaged: sealing will name the damage. */
+static bool write_amendment(DeviceRun *run, const char *path, const Context *ctx, GError **error)
+{
+    Take *take = &run->take;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GString) amendment = NULL;
+    if (recording_check_copy(run, error) && recording_open_spool(run, error) &&
+        spool_survey(take->spool, &take->survey, ctx, &cause) && obtain_ids(run, ctx, &cause))
+        amendment = amendment_compose(run->copy, &take->survey, &cause);
+    profile_summary_clear(&take->survey);
+    if (amendment)
+        return file_replace(path, amendment->str, amendment->len, error);
+    if (error_is(cause, ERROR_INVALID))
+        log_warning("cannot list the build ids: %s", cause->message);
+    return cause && (error_is(cause, ERROR_INVALID) || error_is(cause, ERROR_CONFLICT) ||
+                     fail_with(error, &cause));
+}
+
+/* The amendment is on disk before the copy is touched, so a crash halfway is mended by a resume. */
+bool recording_identify(DeviceRun *run, const Context *ctx, GError **error)
+{
+    if (!is_left_to_us(run) || run_noted(run, "identified"))
+        return true;
+    g_autofree char *path = amendment_path(run);
+    if (file_size(path) < 0 && !write_amendment(run, path, ctx, error))
+        return fail_while(error,
+                          "nothing is published, and the recording stays in %s: ", run->copy);
+    if (file_size(path) >= 0) {
+        g_autoptr(GString) amendment = file_read(path, GIB, error);
+        if (!amendment || !amendment_apply(amendment, run->copy, error))
+            return false;
+    }
+    if (!journal_add(run->journal, "identified",
+                     json_pack("{s:I}", "size", (json_int_t)file_size(run->copy)), error))
+        return false;
+    if (run_noted(run, "closing"))
+        unlink(path);
+    return true;
+}
+
+bool recording_amend_original(DeviceRun *run, const Context *ctx, GError **error)
+{
+    g_autofree char *path = amendment_path(run);
+    g_autoptr(GString) amendment = run_noted(run, "identified") ? file_read(path, GIB, NULL) : NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!amendment)
+        return true;
+    if (run->plan->teardown->len > 0)
+        recorder_amend(run->device, run_device_folder(run), amendment, ctx, &cause);
+    if (error_is(cause, ERROR_LINK))
+        return fail_with(error, &cause);
+    if (cause)
+        log_warning("%s", cause->message);
+    unlink(path);
+    return true;
+}

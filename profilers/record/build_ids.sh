@@ -1,0 +1,31 @@
+# shellcheck shell=sh
+# For each pair of a pid and a path after $3, prints what the action $1 says, and then the text $2.
+action=$1 separator=$2 perf=$3
+shift 3
+
+beginning() {
+    dd bs=4096 count=1 <"$file"
+}
+
+ask_perf() {
+    "$perf" buildid-list -i "$file"
+}
+
+# Every process has the same one, and may read its own.
+vdso() (
+    exec 3</proc/self/mem 4</proc/self/maps
+    while read -r range _ _ _ _ name <&4; do
+        [ "$name" != "[vdso]" ] || dd bs=4096 skip=$((0x${range%-*} / 4096)) count=1 <&3
+    done
+    # The shell must not give way to its last command, since the memory would go with it.
+    true
+)
+
+while [ $# -gt 0 ]; do
+    # A process in a container or a chroot has files of its own.
+    file=/proc/$1/root$2
+    [ -f "$file" ] || file=$2
+    if [ "$file" = "[vdso]" ]; then vdso; elif [ -f "$file" ]; then "$action"; fi 2>/dev/null
+    printf %s "$separator"
+    shift 2
+done

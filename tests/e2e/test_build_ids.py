@@ -1,0 +1,123 @@
+"""The build ids that dutprof lists in perf's place are those that perf would have listed."""
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from lab.night import Night, finish
+from lab.perfdata import perf
+
+KERNEL = "[kernel.kallsyms]"
+
+
+def listed(path):
+    lines = perf("buildid-list", "-f", "-i", path).splitlines()
+    return {name.strip(): build_id for build_id, _, name in (line.partition(" ") for line in lines)
+            if build_id}
+
+
+def id_of(binary):
+    return perf("buildid-list", "-i", binary).strip()
+
+
+def build(path, build_id, *flags):
+    """A program that spends its time in itself, in the vDSO and in the kernel."""
+    source = """#include <time.h>
+        int main(void) { struct timespec now; while (clock() < CLOCKS_PER_SEC / 5)
+            for (int i = 0; i < 20; i++) { clock_gettime(CLOCK_MONOTONIC, &now);
+                for (volatile int j = 0; j < 20; j++); } }"""
+    subprocess.run(["gcc", "-xc", "-", "-o", path, f"-Wl,--build-id={build_id}", *flags],
+                   input=source, text=True, check=True)
+    return path
+
+
+def stop_after(night, event, *flags):
+    events = ["start", "take", "claimed", "ready", "setup", "perf", "recording", "attempt",
+              "outcome", "suite", "stopped", "retrieved", "identified"]
+    program = night.start_until_record(events.index(event) + 1, *flags)
+    assert night.journal()[-1]["event"] == event
+    return program
+
+
+def test_they_are_perfs_own(any_server, tmp_path):
+    script = tmp_path / "late-notes.ld"
+    script.write_text("SECTIONS { .note.gnu.build-id : { *(.note.gnu.build-id) } } "
+                      "INSERT AFTER .rodata;")
+    programs = [build(tmp_path / "it's $(plain)", "sha1"), build(tmp_path / "short", "md5"),
+                build(tmp_path / "long", "0x" + "ab" * 32), build(tmp_path / "none", "none"),
+                build(tmp_path / "late", "sha1", f"-Wl,-T,{script}")]
+    assert bytes.fromhex(id_of(programs[-1])) not in programs[-1].read_bytes()[:4096]
+    tables = {}
+    for who in ("dutprof", "perf"):
+        night = Night(tmp_path / who, any_server)
+        night.plan["record"]["build_ids"] = who
+        night.plan["benchmarks"] = [" && ".join(shlex.quote(str(path)) for path in programs)]
+        night.run()
+        assert ("-B" in night.manifest()["perf"]["command"]) == (who == "dutprof")
+        tables[who] = listed(night.profile())
+        times = re.findall(r"time of (?:first|last) sample : (\S+)",
+                           perf("report", "-f", "--header-only", "-i", night.profile()))
+        sampled = perf("script", "-f", "-F", "time", "-i", night.profile()).split()
+        assert times == [sampled[0].rstrip(":"), sampled[-1].rstrip(":")]
+    ours, perfs = tables.values()
+    assert str(tmp_path / "none") not in ours
+    certain = {KERNEL, "[vdso]", *map(str, programs)} - {str(tmp_path / "none")}
+    for name in certain | (ours.keys() & perfs.keys()):
+        assert ours[name] == perfs[name], name
+
+
+def test_a_process_in_a_container_has_its_own_files(night, tmp_path):
+    outer, inner = build(tmp_path / "app", "sha1"), night.program("inner")
+    night.plan["setup"].append(
+        f"unshare --mount sh -c 'mount --bind {inner} {outer}; exec {outer} 600000' &")
+    night.plan["benchmarks"] = [night.load("one", 400)]
+    night.run()
+    assert listed(night.profile())[str(outer)] == id_of(inner) != id_of(outer)
+
+
+@pytest.mark.parametrize("flag, has_table", [("-B", False), ("--no-buildid", False),
+                                             ("--buildid-all", True)])
+def test_a_users_own_flag_is_obeyed(night, flag, has_table):
+    night.plan["record"]["args"].append(flag)
+    night.run()
+    assert not night.journal("identified")
+    assert bool(listed(night.profile())) == has_table
+
+
+def test_a_target_that_is_replaced_after_the_recording_keeps_its_id(night, tmp_path):
+    target = night.program("one")
+    night.plan["record"]["target"], recorded = str(target), id_of(target)
+    program = stop_after(night, "stopped")
+    program.kill()
+    program.wait()
+    shutil.move(build(tmp_path / "next", "sha1"), target)
+    night.run()
+    assert listed(night.profile())[str(target)] == recorded != id_of(target)
+
+
+def test_a_whole_recording_does_not_wait_for_a_device_that_is_gone(night, link):
+    target = night.program("one")
+    night.plan["record"]["target"] = str(target)
+    program = stop_after(night, "retrieved", "--reconnect", "0.2s")
+    link.refusing = True
+    link.cut()
+    assert "only the target and the kernel have their build ids" in finish(program, status=75)
+    night.assert_published("one")
+    assert listed(night.profile()) == {str(target): id_of(target),
+                                       KERNEL: perf("buildid-list", "-k").strip()}
+
+
+def test_a_crash_while_the_copy_is_amended_is_mended(night):
+    night.plan["teardown"].append(f'cp "$DUTPROF_RECORDING" {night.folder}/on-device')
+    program = stop_after(night, "identified")
+    program.kill()
+    program.wait()
+    journal = night.device_folder / "journal.jsonl"
+    journal.write_text("".join(journal.read_text().splitlines(keepends=True)[:-1]))
+    with open(night.device_folder / "perf.data", "r+b") as copy:
+        copy.truncate(copy.seek(-2000, 2))
+    night.run()
+    assert night.profile().read_bytes() == (night.folder / "on-device").read_bytes()
+    assert not list(night.run_dir.rglob("*perf.data*"))
