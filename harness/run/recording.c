@@ -6,11 +6,11 @@
 #include "remote/core/log.h"
 #include "remote/core/units.h"
 #include "remote/device/quote.h"
+#include "remote/device/transfer.h"
 
 /* Each look costs the device a few processes; what piles up between two is left for the end. */
 static const double FOLLOW_EVERY = 1.5;
 static const double MEASURE_EVERY = 5;
-static const int64_t WORTH_PULLING = 64 * KIB;
 
 /* An answer that takes this long means an outage, although the connection survived it. */
 static const double STALL = 5;
@@ -202,10 +202,11 @@ bool recording_watch(DeviceRun *run, const Context *ctx, GError **error)
         if (!measure(run, false, ctx, error) || !check_room(run, error))
             return false;
     }
-    if (!follows(run) || take->recorded - mirror_size(take->mirror) < WORTH_PULLING)
+    int64_t end = take->recorded - take->recorded % RANGE_BLOCK;
+    if (!follows(run) || end <= mirror_size(take->mirror))
         return true;
-    if (!mirror_advance(take->mirror, run->device, recorder_raw_path(take->recorder),
-                        take->recorded, NULL, ctx, error))
+    if (!mirror_advance(take->mirror, run->device, recorder_raw_path(take->recorder), end, NULL,
+                        ctx, error))
         return false;
     spool_grow(take->spool, mirror_size(take->mirror));
     return spool_check(take->spool, error);

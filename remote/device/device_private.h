@@ -7,7 +7,7 @@
 /* What transfers have learnt about the link. Rates are bytes a second, 0 until measured. */
 typedef struct {
     bool surveyed;
-    bool has_md5sum, has_sha256sum, has_zstd, has_gzip;
+    bool has_fast_cksum, has_md5sum, has_sha256sum, has_zstd, has_gzip;
     double plain_rate, packed_rate;
 } Wire;
 

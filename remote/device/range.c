@@ -112,7 +112,7 @@ static bool read_stretch(Device *device, FileRange *range, const Checksum *check
 bool device_read_range(Device *device, FileRange *range, const Context *ctx, GError **error)
 {
     Checksum checksum = {0};
-    if (range->offset < range->end && !wire_choose_checksum(device, &checksum, ctx, error))
+    if (range->offset < range->end && !wire_choose_piece_checksum(device, &checksum, ctx, error))
         return false;
     if (range->unverified)
         checksum = (Checksum){.program = ""};

@@ -23,6 +23,9 @@ typedef struct {
     bool unverified; /* trust SSH's own integrity check */
 } FileRange;
 
+/* A range that begins and ends at multiples of this costs the device the fewest processes. */
+enum { RANGE_BLOCK = 131072 };
+
 /* Compresses in transit where that proves faster. Does not reconnect. */
 bool device_read_range(Device *device, FileRange *range, const Context *ctx, GError **error);
 

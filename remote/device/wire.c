@@ -15,11 +15,14 @@ static const int64_t SMALLEST_MEASURE = MIB;
 
 static bool survey(Device *device, const Context *ctx, GError **error)
 {
-    Command command = {.shell = "for tool; do command -v \"$tool\"; done; true",
+    /* The cksum that knows -a also uses the processor's help; older ones are slower than MD5. */
+    Command command = {.shell = "for tool; do command -v \"$tool\"; done\n"
+                                "cksum -a crc >/dev/null 2>&1 && echo fast-cksum; true",
                        .argv = ARGV("md5sum", "sha256sum", "zstd", "gzip")};
     g_autofree char *found = device_ask(device, &command, "look for tools", ctx, error);
     if (found)
         device->wire = (Wire){.surveyed = true,
+                              .has_fast_cksum = strstr(found, "fast-cksum\n"),
                               .has_md5sum = strstr(found, "md5sum\n"),
                               .has_sha256sum = strstr(found, "sha256sum\n"),
                               .has_zstd = strstr(found, "zstd\n"),
@@ -40,6 +43,16 @@ bool wire_choose_checksum(Device *device, Checksum *checksum, const Context *ctx
         return fail(error, ERROR_ENVIRONMENT,
                     "%s has neither md5sum nor sha256sum to verify transfers with; install one",
                     device_name(device));
+    return true;
+}
+
+bool wire_choose_piece_checksum(Device *device, Checksum *checksum, const Context *ctx,
+                                GError **error)
+{
+    if (!wire_choose_checksum(device, checksum, ctx, error))
+        return false;
+    if (device->wire.has_fast_cksum)
+        *checksum = (Checksum){"cksum", HASH_CKSUM, 10};
     return true;
 }
 

@@ -15,6 +15,10 @@ typedef struct {
 /* Asks the device for its tools the first time. */
 bool wire_choose_checksum(Device *device, Checksum *checksum, const Context *ctx, GError **error);
 
+/* For a few megabytes, where a CRC will do, at a fifth of MD5's cost to the device. */
+bool wire_choose_piece_checksum(Device *device, Checksum *checksum, const Context *ctx,
+                                GError **error);
+
 typedef struct {
     const char *filter; /* the program that compresses on the device, or "" */
     int64_t most;       /* how much to move before choosing again */

@@ -1,10 +1,13 @@
 #include "remote/stream/hash.h"
 
+#include "remote/stream/bzip2/crc.h"
+
 #include <openssl/evp.h>
 
 struct Hash {
     EVP_MD *algorithm;
-    EVP_MD_CTX *state;
+    EVP_MD_CTX *state; /* NULL for cksum */
+    uint32_t crc;
     int64_t size;
 };
 
@@ -17,6 +20,8 @@ typedef struct {
 Hash *hash_new(HashKind kind)
 {
     Hash *hash = g_new0(Hash, 1);
+    if (kind == HASH_CKSUM)
+        return hash;
     /* MD5 only detects accidents here, so it may come from outside a FIPS provider. */
     hash->algorithm =
         kind == HASH_MD5 ? EVP_MD_fetch(NULL, "MD5", "-fips") : EVP_MD_fetch(NULL, "SHA256", NULL);
@@ -28,12 +33,28 @@ Hash *hash_new(HashKind kind)
 
 void hash_update(Hash *hash, const void *bytes, size_t size)
 {
-    EVP_DigestUpdate(hash->state, bytes, size);
+    if (hash->state)
+        EVP_DigestUpdate(hash->state, bytes, size);
+    else
+        hash->crc = crc_continue(hash->crc, bytes, size);
     hash->size += (int64_t)size;
+}
+
+/* cksum has bzip2's polynomial, and takes in the size after the data. */
+static Digest take_cksum(Hash *hash)
+{
+    Digest digest = {.size = hash->size};
+    for (; hash->size > 0; hash->size >>= 8)
+        hash->crc = crc_continue(hash->crc, &(uint8_t){(uint8_t)hash->size}, 1);
+    g_snprintf(digest.hex, sizeof digest.hex, "%10u", ~hash->crc);
+    hash->crc = 0;
+    return digest;
 }
 
 Digest hash_take(Hash *hash)
 {
+    if (!hash->state)
+        return take_cksum(hash);
     Digest digest = {.size = hash->size};
     unsigned length = 0;
     EVP_DigestFinal_ex(hash->state, digest.bytes, &length);

@@ -1,9 +1,10 @@
-/* Checksums, through libcrypto. */
+/* Checksums, mostly through libcrypto. */
 #pragma once
 
 #include "remote/stream/sink.h"
 
-typedef enum { HASH_SHA256, HASH_MD5 } HashKind;
+/* The `hex` of HASH_CKSUM is what POSIX cksum prints, in decimal, padded to ten places. */
+typedef enum { HASH_SHA256, HASH_MD5, HASH_CKSUM } HashKind;
 
 typedef struct {
     uint8_t bytes[32];

@@ -1,4 +1,5 @@
 """pull and push."""
+import filecmp
 import random
 import shutil
 
@@ -44,7 +45,10 @@ def test_what_cannot_be_copied(sshd, tmp_path):
     assert (tmp_path / "kept").read_text() == "old"
 
 
-def test_damage_on_the_way_is_caught(sshd, tmp_path):
+@pytest.mark.parametrize("cksum", [f'tr a b | {shutil.which("cksum")} "$@"', "exit 1"],
+                         ids=["fast cksum", "old cksum"])
+def test_damage_on_the_way_is_caught(sshd, tmp_path, cksum):
+    sshd.add_program("cksum", cksum)
     (sshd.home / "file").write_bytes(noise(200000))
     (tmp_path / "mine").write_bytes(noise(200000))
     sshd.add_program("md5sum", f"tr a b | {shutil.which('md5sum')}")
@@ -52,6 +56,13 @@ def test_damage_on_the_way_is_caught(sshd, tmp_path):
     assert "does not match its checksum" in result.stderr
     assert "differs" in dutprof("push", *sshd.flags, tmp_path / "mine", "copy", status=3).stderr
     assert not list(tmp_path.glob("*copy*")) and not list(sshd.home.glob(".dutprof*"))
+
+
+@pytest.mark.parametrize("size", [1, 255, 256, 131071, 131072, 131073, (9 << 20) + 5])
+def test_sizes_around_a_block(any_server, tmp_path, size):
+    (tmp_path / "source").write_bytes(noise(size))
+    dutprof("pull", *any_server.flags, tmp_path / "source", tmp_path / "copy")
+    assert filecmp.cmp(tmp_path / "source", tmp_path / "copy", shallow=False)
 
 
 @pytest.mark.parametrize("direction", ["pull", "push"])

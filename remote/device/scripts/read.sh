@@ -5,8 +5,9 @@ file=$1 offset=$2 end=$3 checksum=$4 filter=$5 piece=$6 largest=$7
 
 # The first dd only seeks. BusyBox's tail would read its way there, and old dd has no skip_bytes.
 slice() {
-    dd bs=1 skip="$offset" count=0
-    [ "$piece" -lt 131072 ] || dd bs=131072 count=$((piece / 131072))
+    blocks=$((offset / 131072))
+    [ $((offset % 131072)) = 0 ] || { dd bs=1 skip="$offset" count=0 && blocks=0; }
+    [ $((blocks + piece / 131072)) = 0 ] || dd bs=131072 skip="$blocks" count=$((piece / 131072))
     [ $((piece % 131072)) = 0 ] || dd bs=$((piece % 131072)) count=1
 } <"$file" 2>/dev/null
 
@@ -19,7 +20,7 @@ send() {
                 slice | "$checksum"
                 wait
             )
-            printf %s "${sum%% *}" || exit
+            printf %10s "${sum%% *}" || exit
         else
             slice
         fi

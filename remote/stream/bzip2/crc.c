@@ -19,12 +19,11 @@ static void fill_remainders(void)
     }
 }
 
-uint32_t crc_of_block(const uint8_t *bytes, size_t size)
+uint32_t crc_continue(uint32_t crc, const uint8_t *bytes, size_t size)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_remainders);
 
-    uint32_t crc = UINT32_MAX;
     for (; size >= STRIDE; size -= STRIDE, bytes += STRIDE) {
         uint32_t next = 0;
 #pragma GCC unroll 16
@@ -34,5 +33,10 @@ uint32_t crc_of_block(const uint8_t *bytes, size_t size)
     }
     for (size_t i = 0; i < size; i++)
         crc = crc << 8 ^ remainders[0][crc >> 24 ^ bytes[i]];
-    return ~crc;
+    return crc;
+}
+
+uint32_t crc_of_block(const uint8_t *bytes, size_t size)
+{
+    return ~crc_continue(UINT32_MAX, bytes, size);
 }

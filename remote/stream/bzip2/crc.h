@@ -5,3 +5,6 @@
 #include <stdint.h>
 
 uint32_t crc_of_block(const uint8_t *bytes, size_t size);
+
+/* The bare remainder, with no inversion before or after. */
+uint32_t crc_continue(uint32_t crc, const uint8_t *bytes, size_t size);
