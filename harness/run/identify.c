@@ -82,22 +82,28 @@ static bool obtain_ids(DeviceRun *run, const Context *ctx, GError **error)
     return true;
 }
 
+static GString *make_amendment(DeviceRun *run, const Context *ctx, GError **error)
+{
+    Take *take = &run->take;
+    bool is_known = recording_check_copy(run, error) && recording_open_spool(run, error) &&
+                    spool_survey(take->spool, &take->survey, ctx, error) &&
+                    obtain_ids(run, ctx, error);
+    GString *amendment = is_known ? amendment_compose(run->copy, &take->survey, error) : NULL;
+    profile_summary_clear(&take->survey);
+    return amendment;
+}
+
 /* Writes none for a recording that needs none, or is damaged: sealing will name the damage. */
 static bool write_amendment(DeviceRun *run, const char *path, const Context *ctx, GError **error)
 {
-    Take *take = &run->take;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GString) amendment = NULL;
-    if (recording_check_copy(run, error) && recording_open_spool(run, error) &&
-        spool_survey(take->spool, &take->survey, ctx, &cause) && obtain_ids(run, ctx, &cause))
-        amendment = amendment_compose(run->copy, &take->survey, &cause);
-    profile_summary_clear(&take->survey);
+    g_autoptr(GString) amendment = make_amendment(run, ctx, &cause);
     if (amendment)
         return file_replace(path, amendment->str, amendment->len, error);
-    if (error_is(cause, ERROR_INVALID))
+    if (cause && cause->code == ERROR_INVALID)
         log_warning("cannot list the build ids: %s", cause->message);
-    return cause && (error_is(cause, ERROR_INVALID) || error_is(cause, ERROR_CONFLICT) ||
-                     fail_with(error, &cause));
+    return error_is(cause, ERROR_INVALID) || error_is(cause, ERROR_CONFLICT) ||
+           fail_with(error, &cause);
 }
 
 /* The amendment is on disk before the copy is touched, so a crash halfway is mended by a resume. */
@@ -129,12 +135,21 @@ bool recording_amend_original(DeviceRun *run, const Context *ctx, GError **error
     g_autoptr(GError) cause = NULL;
     if (!amendment)
         return true;
-    if (run->plan->teardown->len > 0)
-        recorder_amend(run->device, run_device_folder(run), amendment, ctx, &cause);
+    recorder_amend(run->device, run_device_folder(run), amendment, ctx, &cause);
     if (error_is(cause, ERROR_LINK))
         return fail_with(error, &cause);
     if (cause)
         log_warning("%s", cause->message);
     unlink(path);
     return true;
+}
+
+bool recording_identify_salvage(DeviceRun *run, const char *path, const ProfileSummary *summary,
+                                const Context *ctx)
+{
+    if (!is_left_to_us(run) || !summary->binaries || run->take.rebooted || run->take.lease_lost ||
+        !build_ids_read(run->device, run->plan->record.perf, summary->binaries, ctx, NULL))
+        return true;
+    g_autoptr(GString) amendment = amendment_compose(path, summary, NULL);
+    return !amendment || amendment_apply(amendment, path, NULL);
 }

@@ -148,7 +148,8 @@ bool recording_salvage(DeviceRun *run, bool more_on_device, const Context *ctx, 
     g_autofree char *path = g_build_filename(run->folder, name, NULL);
     g_auto(ProfileSummary) summary = {0};
     /* Without the time or the room for that, `inspect --repair` can do it later. */
-    bool repaired = perf_file_repair(run->copy, path, &summary, ctx, NULL);
+    bool repaired = perf_file_repair(run->copy, path, &summary, ctx, NULL) &&
+                    recording_identify_salvage(run, path, &summary, ctx);
     if (repaired ? unlink(run->copy) != 0 : rename(run->copy, path) != 0)
         return fail_errno(error, "cannot move %s", run->copy);
     log_info("what was recorded is in %s%s", path,

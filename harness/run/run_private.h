@@ -177,6 +177,10 @@ bool recording_identify(DeviceRun *run, const Context *ctx, GError **error);
 /* Does the same to the device's file, for the teardown steps that read it. */
 bool recording_amend_original(DeviceRun *run, const Context *ctx, GError **error);
 
+/* Gives a repaired file the build ids that can still be had. False if that left it torn. */
+bool recording_identify_salvage(DeviceRun *run, const char *path, const ProfileSummary *summary,
+                                const Context *ctx);
+
 /* deliver.c */
 
 /* The caller frees it. */

@@ -75,6 +75,8 @@ bool segment_list_splice(SegmentList *list, const GByteArray *head, const char *
     Sink *file = file_sink_new(artifact, error);
     if (!file)
         return false;
+    /* The recording is on disk, and a resume checks the hash of the artifact that it finds. */
+    file_sink_skip_sync(file);
     g_autoptr(Sink) out = hash_sink_new(HASH_SHA256, sha256, file);
     return segments_splice(list->codec, order, out, ctx, error) && sink_finish(out, error);
 }

@@ -1,13 +1,19 @@
 """The build ids that dutprof lists in perf's place are those that perf would have listed."""
+import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 
 import pytest
 
+from lab import perfdata as pd
 from lab.night import Night, finish
 from lab.perfdata import perf
+from lab.program import dutprof_json
+from lab.replay import replay
+from lab.sshd import Sshd
 
 KERNEL = "[kernel.kallsyms]"
 
@@ -77,6 +83,39 @@ def test_a_process_in_a_container_has_its_own_files(night, tmp_path):
     assert listed(night.profile())[str(outer)] == id_of(inner) != id_of(outer)
 
 
+def play(night, records):
+    """Publishes a made-up recording that has no trailer, and returns the ids that it got."""
+    data = bytearray(pd.made_up(records)[:-16])
+    data[72] = 0
+    (night.folder / "made-up").write_bytes(data)
+    night.plan["benchmarks"] = replay(night.device, night.folder / "made-up")
+    night.run()
+    return {each["path"]: each["build_id"] for each in night.manifest()["profile"]["binaries"]}
+
+
+def test_kernel_modules(tmp_path):
+    modules = {"/lib/modules/6.1/kernel/snd-pcm.ko.xz": "snd_pcm", "[loop]": "loop"}
+    records, expected = [], {}
+    for number, (path, name) in enumerate(modules.items(), 1):
+        note = tmp_path / "module" / name / "notes/.note.gnu.build-id"
+        note.parent.mkdir(parents=True)
+        note.write_bytes(pd.ids(4, 20, 3) + b"GNU\0" + bytes([number]) * 20)
+        expected[path] = f"{number:02x}" * 20
+        records += [pd.mmap(1, 0, number << 40, 4096, path, misc=1),
+                    pd.sample(2, 0, number << 40, misc=1)]
+    with Sshd(tmp_path / "device", wrap=[
+            "unshare", "--mount", "sh", "-c", 'mount --bind "$0" /sys/module && exec "$@"',
+            tmp_path / "module"]) as device:
+        assert play(Night(tmp_path / "night", device), records) == expected
+
+
+def test_a_hardware_trace_gets_those_of_all_that_was_mapped(night):
+    program, trace_info = night.program("one"), pd.event(70, bytes(8))
+    ids = play(night, [trace_info, pd.mmap(1, 5, 4096, 4096, str(program)),
+                       pd.mmap(1, 5, 8192, 4096, "//anon")])
+    assert ids == {str(program): id_of(program)}
+
+
 @pytest.mark.parametrize("flag, has_table", [("-B", False), ("--no-buildid", False),
                                              ("--buildid-all", True)])
 def test_a_users_own_flag_is_obeyed(night, flag, has_table):
@@ -121,3 +160,15 @@ def test_a_crash_while_the_copy_is_amended_is_mended(night):
     night.run()
     assert night.profile().read_bytes() == (night.folder / "on-device").read_bytes()
     assert not list(night.run_dir.rglob("*perf.data*"))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM], ids=["torn", "whole"])
+def test_a_salvaged_recording_has_them(night, ending):
+    night.plan["benchmarks"].append(night.hold("second"))
+    program = night.start()
+    night.await_hold("second")
+    os.kill(night.perf_pid(), ending)
+    finish(program, status=3)
+    salvaged = night.device_folder / "salvaged-1.perf.data"
+    assert listed(salvaged)[str(night.program("one"))] == id_of(night.program("one"))
+    assert night.samples(salvaged)["one"] > 0 and dutprof_json("inspect", salvaged)["complete"]

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import struct
 import subprocess
 
 import pytest
@@ -13,6 +12,7 @@ from lab.night import Night, finish
 from lab.paths import BUILD
 from lab.perfdata import perf_report, record
 from lab.program import dutprof
+from lab.replay import replay
 from lab.servers import require, wait_until
 
 ALL_FOUR = ["app-1.perf.data.bz2", "app-1.perf.data.manifest.json", "app-LATEST.perf.data.bz2",
@@ -78,23 +78,6 @@ def test_a_failed_attempt_is_retried_and_leaves_no_samples(night, pull):
     assert all(benchmark["samples"] >= uncut[benchmark["name"]]
                for benchmark in night.manifest()["benchmarks"])
     assert (night.device_folder / "logs/flaky.1.log").read_text() == "broke\n"
-
-
-def replay(device, recording):
-    """Makes the device's perf play a real recording, and returns the commands that advance it."""
-    data = bytearray(recording.read_bytes())
-    start, size = struct.unpack_from("<QQ", data, 40)
-    data[48:56] = bytes(8)
-    edges = [0, *(start + size * quarter // 4 for quarter in range(1, 5))]
-    parts = [recording.with_suffix(f".{number}") for number in range(4)]
-    for part, first, end in zip(parts, edges, edges[1:]):
-        part.write_bytes(data[first:end])
-    device.add_program("perf", f"""[ "$1$2" = record-o ] || exec {shutil.which("perf")} "$@"
-        trap 'cat {recording} 1<>perf.data; exit 143' TERM
-        cat {parts[0]} >perf.data
-        exec 3<>control 4<>ack
-        while read -r _ <&3; do echo ack >&4; done""")
-    return [f'cat {part} >>"$DUTPROF_RECORDING"' for part in parts[1:]]
 
 
 def test_following_and_pulling_after_publish_the_same_bytes(sshd, tmp_path):
