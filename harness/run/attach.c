@@ -54,7 +54,7 @@ bool run_keep_lease(DeviceRun *run, const Context *ctx, GError **error)
     return true;
 }
 
-static bool connect_first(DeviceRun *run, const Context *ctx, GError **error)
+bool run_connect(DeviceRun *run, const Context *ctx, GError **error)
 {
     if (device_is_connected(run->device))
         return true;
@@ -77,7 +77,7 @@ static Context context_for_connecting(const DeviceRun *run)
 bool run_on_device(DeviceRun *run, Phase phase, const Context *ctx, GError **error)
 {
     Context connecting = context_for_connecting(run);
-    if (!connect_first(run, &connecting, error))
+    if (!run_connect(run, &connecting, error))
         return false;
     g_autoptr(GError) cause = NULL;
     for (int drops = 0; !run_keep_lease(run, ctx, &cause) || !phase(run, ctx, &cause); drops++) {

@@ -77,7 +77,8 @@ static void judge_build_id(json_t *verdicts, const Evidence *evidence)
     else
         add(verdicts, "build_id", false, json_text(recorded), json_text(at_start),
             "%s began with the build id %s, but the recording has %s", path, at_start,
-            recorded ? recorded : "none: it was removed meanwhile, or perf was told to keep none");
+            recorded ? recorded
+                     : "none: it was removed or changed meanwhile, or perf was told to keep none");
 }
 
 static void judge_target(json_t *verdicts, const Gates *gates, const Evidence *evidence)

@@ -4,12 +4,14 @@
  */
 #include "harness/run/run_private.h"
 
-#include "harness/run/marks.h"
 #include "profilers/perf/amendment.h"
 #include "profilers/record/build_ids.h"
 #include "remote/core/files.h"
 #include "remote/core/log.h"
 #include "remote/core/units.h"
+#include "remote/device/transfer.h"
+
+enum { TRIES_FOR_THE_DEVICE = 3 };
 
 static bool is_left_to_us(const DeviceRun *run)
 {
@@ -21,7 +23,15 @@ static char *amendment_path(const DeviceRun *run)
     return g_strconcat(run->copy, ".amendment", NULL);
 }
 
-json_t *recording_read_vital_ids(DeviceRun *run, const Context *ctx, GError **error)
+static Provenance provenance_of(const DeviceRun *run, double finished_at)
+{
+    const json_t *facts = json_object_get(run_noted(run, "claimed"), "facts");
+    return (Provenance){run->device, run->plan->record.perf, json_get_text(facts, "boot_id"),
+                        finished_at};
+}
+
+json_t *recording_read_vital_ids(DeviceRun *run, double finished_at, const Context *ctx,
+                                 GError **error)
 {
     if (!is_left_to_us(run))
         return json_object();
@@ -31,9 +41,8 @@ json_t *recording_read_vital_ids(DeviceRun *run, const Context *ctx, GError **er
     g_ptr_array_add(binaries, &vital[0]);
     if (target && *target == '/')
         g_ptr_array_add(binaries, &vital[1]);
-    json_t *ids = build_ids_read(run->device, run->plan->record.perf, binaries, ctx, error)
-                      ? json_object()
-                      : NULL;
+    Provenance provenance = provenance_of(run, finished_at);
+    json_t *ids = build_ids_read(&provenance, binaries, ctx, error) ? json_object() : NULL;
     for (guint i = 0; i < binaries->len; i++) {
         if (ids && vital[i].build_id)
             json_object_set_new(ids, vital[i].path, json_string(vital[i].build_id));
@@ -42,55 +51,50 @@ json_t *recording_read_vital_ids(DeviceRun *run, const Context *ctx, GError **er
     return ids;
 }
 
-static void recall_vital_ids(const DeviceRun *run)
+static void fall_back_on_vital_ids(const DeviceRun *run, const GPtrArray *binaries)
 {
     const json_t *ids = json_object_get(run_noted(run, "stopped"), "build_ids");
-    const GPtrArray *binaries = run->take.survey.binaries;
     for (guint i = 0; i < binaries->len; i++) {
         ProfileBinary *binary = binaries->pdata[i];
         if (!binary->build_id)
             binary->build_id = g_strdup(json_get_text(ids, binary->path));
+        if (!binary->build_id && binary->has_changed)
+            log_warning("%s has no build id in the profile, since it changed after the recording",
+                        binary->path);
     }
 }
 
-static bool read_ids(DeviceRun *run, const Context *ctx, GError **error)
+/* This needs no lease, and a whole recording does not wait long for a device that is gone. */
+static bool read_ids(DeviceRun *run, const GPtrArray *binaries, const Context *ctx, GError **error)
 {
-    /* In our absence the next build may have taken the target's place. */
-    if (marks_were_left_alone(run->journal))
-        recall_vital_ids(run);
-    if (run->take.rebooted || run->take.lease_lost)
-        return fail(error, ERROR_CONFLICT, "%s may have changed since, as it %s",
-                    device_name(run->device),
-                    run->take.rebooted ? "has rebooted" : "is no longer ours");
-    return build_ids_read(run->device, run->plan->record.perf, run->take.survey.binaries, ctx,
-                          error);
-}
-
-/* A whole recording does not wait for a device that is gone. */
-static bool obtain_ids(DeviceRun *run, const Context *ctx, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    if (run_is_released(run))
-        error_set(&cause, ERROR_CONFLICT, "%s was let go", device_name(run->device));
-    else if (run_on_device(run, read_ids, ctx, &cause))
-        return true;
-    if (!context_check(ctx, error))
-        return false;
-    log_warning("only the target and the kernel have their build ids in the profile: %s",
-                cause->message);
-    recall_vital_ids(run);
-    return true;
+    Provenance provenance =
+        provenance_of(run, json_get_number(run_noted(run, "stopped"), "finished_at"));
+    for (int tries = 1;; tries++) {
+        g_autoptr(GError) cause = NULL;
+        if (!run_connect(run, ctx, error))
+            return false;
+        if (build_ids_read(&provenance, binaries, ctx, &cause))
+            return true;
+        if (!error_is(cause, ERROR_LINK) || tries == TRIES_FOR_THE_DEVICE)
+            return fail_with(error, &cause);
+    }
 }
 
 static GString *make_amendment(DeviceRun *run, const Context *ctx, GError **error)
 {
-    Take *take = &run->take;
-    bool is_known = recording_check_copy(run, error) && recording_open_spool(run, error) &&
-                    spool_survey(take->spool, &take->survey, ctx, error) &&
-                    obtain_ids(run, ctx, error);
-    GString *amendment = is_known ? amendment_compose(run->copy, &take->survey, error) : NULL;
-    profile_summary_clear(&take->survey);
-    return amendment;
+    g_auto(ProfileSummary) survey = {0};
+    if (!recording_check_copy(run, error) || !recording_open_spool(run, error) ||
+        !spool_survey(run->take.spool, &survey, ctx, error))
+        return NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!read_ids(run, survey.binaries, ctx, &cause)) {
+        if (!context_check(ctx, error))
+            return NULL;
+        log_warning("only the target and the kernel have their build ids in the profile: %s",
+                    cause->message);
+    }
+    fall_back_on_vital_ids(run, survey.binaries);
+    return amendment_compose(run->copy, &survey, error);
 }
 
 /* Writes none for a recording that needs none, or is damaged: sealing will name the damage. */
@@ -147,8 +151,12 @@ bool recording_amend_original(DeviceRun *run, const Context *ctx, GError **error
 bool recording_identify_salvage(DeviceRun *run, const char *path, const ProfileSummary *summary,
                                 const Context *ctx)
 {
-    if (!is_left_to_us(run) || !summary->binaries || run->take.rebooted || run->take.lease_lost ||
-        !build_ids_read(run->device, run->plan->record.perf, summary->binaries, ctx, NULL))
+    RemoteFile file;
+    if (!is_left_to_us(run) || !summary->binaries ||
+        !device_describe_file(run->device, recorder_raw_path(run->take.recorder), &file, ctx, NULL))
+        return true;
+    Provenance provenance = provenance_of(run, file.modified_at);
+    if (!build_ids_read(&provenance, summary->binaries, ctx, NULL))
         return true;
     g_autoptr(GString) amendment = amendment_compose(path, summary, NULL);
     return !amendment || amendment_apply(amendment, path, NULL);

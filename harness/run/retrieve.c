@@ -79,10 +79,11 @@ static bool finish_file(DeviceRun *run, const Context *ctx, GError **error)
         (run->plan->record.inject && !inject(run, &path, ctx, error)) ||
         !device_describe_file(run->device, path, &file, ctx, error))
         return false;
-    json_t *ids = recording_read_vital_ids(run, ctx, error);
+    json_t *ids = recording_read_vital_ids(run, file.modified_at, ctx, error);
     return ids && recording_note_mark(run, "stopped",
-                                      json_pack("{s:o, s:I, s:o}", "path", json_text(path), "size",
-                                                (json_int_t)file.size, "build_ids", ids),
+                                      json_pack("{s:o, s:I, s:f, s:o}", "path", json_text(path),
+                                                "size", (json_int_t)file.size, "finished_at",
+                                                file.modified_at, "build_ids", ids),
                                       error);
 }
 

@@ -13,7 +13,6 @@ typedef struct {
     Mirror *mirror;
     Spool *spool;
     Process *perf_watcher; /* done once perf is */
-    ProfileSummary survey; /* while its build ids are read */
     Digest digest;         /* of the artifact */
     guint marks_told;      /* to the spool */
     int teardown_begun;    /* the last such step, counted from 1, and in which boot */
@@ -62,6 +61,9 @@ json_t *run_describe_start(const DeviceRun *run);
 bool run_check_resumable(DeviceRun *run, GError **error);
 
 /* attach.c */
+
+/* Unless it is connected. It waits the whole budget only while the recording is at stake. */
+bool run_connect(DeviceRun *run, const Context *ctx, GError **error);
 
 /* Connects, and runs the phase again after each dropped link. The run's one layer of retry. */
 bool run_on_device(DeviceRun *run, Phase phase, const Context *ctx, GError **error);
@@ -169,7 +171,8 @@ bool recording_check_copy(const DeviceRun *run, GError **error);
 /* identify.c */
 
 /* The build ids that a profile cannot do without, by path: the target's and the kernel's. */
-json_t *recording_read_vital_ids(DeviceRun *run, const Context *ctx, GError **error);
+json_t *recording_read_vital_ids(DeviceRun *run, double finished_at, const Context *ctx,
+                                 GError **error);
 
 /* Adds the build ids to the host's finished copy, unless perf has. */
 bool recording_identify(DeviceRun *run, const Context *ctx, GError **error);

@@ -73,10 +73,10 @@ static void clear_range(AddressSpace *space, const Mapping *range)
         Mapping old = *found;
         g_tree_remove(space->mappings, &old);
         if (old.start < range->start)
-            insert(space, &(Mapping){old.start, range->start, old.offset, old.binary});
+            insert(space, &(Mapping){old.start, range->start, old.offset, old.binary, old.inode});
         if (old.end > range->end)
             insert(space, &(Mapping){range->end, old.end, old.offset + (range->end - old.start),
-                                     old.binary});
+                                     old.binary, old.inode});
     }
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t start, end;
     uint64_t offset; /* of `start` in the binary */
     Binary *binary;  /* NULL for a hole */
+    uint64_t inode;  /* 0 if the record does not say */
 } Mapping;
 
 /* NULL is an empty one. */

@@ -80,9 +80,8 @@ static void credit(Attribution *self, Waiting *sample)
 {
     Place place = machine_locate(self->machine, sample->mode, sample->pid, sample->address);
     Binary *binary = place.binary ? place.binary : self->unknown;
-    binary->samples++;
+    binary_credit(binary, place.inode, sample->pid);
     binary->recent += sample->recent;
-    binary->pid = sample->pid;
     if (self->visitor) {
         visit(self, sample, place);
         drop_branches(self, sample);

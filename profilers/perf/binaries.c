@@ -63,6 +63,17 @@ Binary *binary_table_get(BinaryTable *table, const char *path, Cursor build_id)
     return binary_set_get(table->binaries, path, text);
 }
 
+/* Boyer and Moore's vote finds a majority without a count for each file. */
+void binary_credit(Binary *binary, uint64_t inode, uint32_t pid)
+{
+    binary->samples++;
+    if (binary->lead == 0)
+        binary->inode = inode;
+    binary->lead += inode == binary->inode ? 1 : -1;
+    if (inode == binary->inode)
+        binary->pid = pid;
+}
+
 /* Before 5.11 perf padded a short id with zeros and did not note its size. */
 static size_t unpadded_size(const uint8_t *id)
 {
@@ -142,8 +153,11 @@ GPtrArray *binary_table_list(const BinaryTable *table, Listing listing)
     GPtrArray *list = g_ptr_array_new_with_free_func((GDestroyNotify)profile_binary_free);
     for (g_hash_table_iter_init(&each, merged); g_hash_table_iter_next(&each, &key, NULL);) {
         const Binary *binary = key;
-        ProfileBinary entry = {g_strdup(binary->path), g_strdup(binary->build_id), binary->samples,
-                               binary->pid, binary->in_kernel};
+        ProfileBinary entry = {.path = g_strdup(binary->path),
+                               .build_id = g_strdup(binary->build_id),
+                               .samples = binary->samples,
+                               .pid = binary->pid,
+                               .in_kernel = binary->in_kernel};
         g_ptr_array_add(list, g_memdup2(&entry, sizeof entry));
     }
     g_ptr_array_sort(list, most_samples_first);

@@ -10,8 +10,11 @@ struct Binary {
     char *build_id; /* from the record that mapped it, or NULL */
     int64_t samples;
     int64_t recent; /* those of `samples` that can still be taken back */
-    uint32_t pid;   /* of the last process that mapped it or was sampled in it */
     bool in_kernel;
+    /* Containers put several files under one path. This is the one with most of the samples. */
+    uint64_t inode;
+    int64_t lead;
+    uint32_t pid; /* of the last process that was sampled in that file, or else mapped one */
 };
 
 typedef struct BinaryTable BinaryTable;
@@ -21,6 +24,9 @@ void binary_table_free(BinaryTable *table);
 
 /* The one entry for this path and id, which may be empty. It lives as long as the table. */
 Binary *binary_table_get(BinaryTable *table, const char *path, Cursor build_id);
+
+/* Counts a sample of process `pid` in the file `inode`. */
+void binary_credit(Binary *binary, uint64_t inode, uint32_t pid);
 
 /* Reads build-id records, as the trailer or a pipe has them. False if they are damaged. */
 bool binary_table_read_ids(BinaryTable *table, Cursor records);

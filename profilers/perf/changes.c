@@ -10,7 +10,7 @@ enum {
 
 typedef struct {
     uint32_t pid;
-    uint64_t start, size, offset;
+    uint64_t start, size, offset, inode;
     Cursor build_id;
     const char *path;
 } MmapRecord;
@@ -27,6 +27,8 @@ static bool read_mmap(const Record *record, MmapRecord *mmap)
         Cursor identity = cursor_take(&body, 4 + BUILD_ID_SIZE, 1);
         if (record->misc & MISC_MMAP_BUILD_ID && !identity.overrun)
             mmap->build_id = cursor_over(identity.at + 4, MIN(identity.at[0], BUILD_ID_SIZE));
+        cursor_skip(&identity, 8); /* device */
+        mmap->inode = cursor_u64(&identity);
         cursor_skip(&body, 8); /* protection and flags */
     }
     mmap->path = cursor_text(&body);
@@ -46,7 +48,8 @@ static bool decode_mmap(Change *change, const Record *record, BinaryTable *binar
     if (record->misc & MISC_MMAP_DATA) /* no code runs there until another record says so */
         return true;
     change->pid = mmap.pid;
-    change->mapping = (Mapping){mmap.start, end_of(mmap.start, mmap.size), mmap.offset, NULL};
+    change->mapping =
+        (Mapping){mmap.start, end_of(mmap.start, mmap.size), mmap.offset, NULL, mmap.inode};
     if ((record->misc & MODE_MASK) != MODE_KERNEL) {
         change->kind = CHANGE_MAP;
     } else if (!g_str_has_prefix(mmap.path, PROFILE_KERNEL)) {
@@ -60,7 +63,8 @@ static bool decode_mmap(Change *change, const Record *record, BinaryTable *binar
         mmap.path = PROFILE_KERNEL;
     }
     change->mapping.binary = binary_table_get(binaries, mmap.path, mmap.build_id);
-    change->mapping.binary->pid = mmap.pid;
+    if (change->mapping.binary->samples == 0)
+        change->mapping.binary->pid = mmap.pid;
     change->mapping.binary->in_kernel = change->kind != CHANGE_MAP;
     return true;
 }

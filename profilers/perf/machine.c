@@ -137,6 +137,7 @@ Place machine_locate(Machine *machine, CpuMode mode, uint32_t pid, uint64_t addr
         mapping = find_in_kernel(machine, address);
     else if (mode == MODE_USER)
         mapping = find_in_task(machine, pid, address);
-    return mapping ? (Place){mapping->binary, address - mapping->start + mapping->offset}
+    return mapping ? (Place){mapping->binary, address - mapping->start + mapping->offset,
+                             mapping->inode}
                    : (Place){0};
 }

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     Binary *binary;
     uint64_t offset; /* in the file; for the kernel, from its symbol `kernel_anchor` */
+    uint64_t inode;
 } Place;
 
 typedef struct Machine Machine;

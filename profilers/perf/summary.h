@@ -14,6 +14,7 @@ typedef struct {
     int64_t samples;
     uint32_t pid; /* of a process that used it late in the recording */
     bool in_kernel;
+    bool has_changed; /* on the device, since the recording */
 } ProfileBinary;
 
 void profile_binary_free(ProfileBinary *binary);

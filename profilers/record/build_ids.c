@@ -2,6 +2,7 @@
 
 #include "profilers/convert/elf_file.h"
 #include "remote/core/units.h"
+#include "remote/device/transfer.h"
 
 #include <string.h>
 
@@ -59,38 +60,78 @@ static GStrv arguments_for(const char *const *first, const GPtrArray *binaries)
     return g_strv_builder_end(words);
 }
 
-/* Leaves in `binaries` those that `read` is not done with. */
-static bool ask(Device *device, const char *action, const char *perf, Reader read,
-                GPtrArray *binaries, const Context *ctx, GError **error)
+static void free_part(void *part)
 {
-    if (binaries->len == 0)
-        return true;
+    g_string_free(part, TRUE);
+}
+
+static GPtrArray *split(const GString *output, const char *separator)
+{
+    GPtrArray *parts = g_ptr_array_new_with_free_func(free_part);
+    const char *at = output->str, *end = at + output->len, *next;
+    for (; (next = memmem(at, (size_t)(end - at), separator, strlen(separator)));
+         at = next + strlen(separator))
+        g_ptr_array_add(parts, g_string_new_len(at, next - at));
+    return parts;
+}
+
+/* Returns the script's parts: its heading, and one for each binary. */
+static GPtrArray *run_script(const Provenance *provenance, const char *action,
+                             const GPtrArray *binaries, const Context *ctx, GError **error)
+{
     g_autofree char *separator = g_uuid_string_random();
-    g_auto(GStrv) argv = arguments_for(ARGV(action, separator, perf), binaries);
+    g_auto(GStrv) argv = arguments_for(ARGV(action, separator, provenance->perf), binaries);
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(Sink) sink = string_sink_new(output, (size_t)binaries->len * 8 * KIB);
     Command command = {.shell = device_script("profilers/record/build_ids.sh"),
                        .argv = (const char *const *)argv,
                        .out = sink};
-    if (!device_tell(device, &command, "read build ids", ctx, error))
-        return false;
+    if (!device_tell(provenance->device, &command, "read build ids", ctx, error))
+        return NULL;
+    g_autoptr(GPtrArray) parts = split(output, separator);
+    if (parts->len == binaries->len + 1)
+        return g_steal_pointer(&parts);
+    error_set(error, ERROR_ENVIRONMENT, "the build ids from %s are incomplete",
+              device_name(provenance->device));
+    return NULL;
+}
 
-    const char *at = output->str, *end = at + output->len;
+/* A time in the future is from a clock that was set back, and says nothing. Nor does sysfs's. */
+static bool has_changed(const Provenance *provenance, const ProfileBinary *binary,
+                        double changed_at, double now)
+{
+    return !binary->in_kernel && provenance->finished_at > 0 &&
+           changed_at > provenance->finished_at && changed_at < now + PATIENCE;
+}
+
+/* Leaves in `binaries` those that `read` is not done with. */
+static bool ask(const Provenance *provenance, const char *action, Reader read, GPtrArray *binaries,
+                const Context *ctx, GError **error)
+{
+    if (binaries->len == 0)
+        return true;
+    g_autoptr(GPtrArray) parts = run_script(provenance, action, binaries, ctx, error);
+    if (!parts)
+        return false;
+    const GString *heading = parts->pdata[0];
+    if (!g_str_has_suffix(heading->str, provenance->boot_id))
+        return fail(error, ERROR_CONFLICT, "%s has rebooted", device_name(provenance->device));
+    double now = g_ascii_strtod(heading->str, NULL);
     guint left = 0;
     for (guint i = 0; i < binaries->len; i++) {
-        const char *next = memmem(at, (size_t)(end - at), separator, strlen(separator));
-        if (!next)
-            return fail(error, ERROR_ENVIRONMENT, "the build ids from %s are incomplete",
-                        device_name(device));
-        if (!read(binaries->pdata[i], at, (size_t)(next - at)))
-            binaries->pdata[left++] = binaries->pdata[i];
-        at = next + strlen(separator);
+        ProfileBinary *binary = binaries->pdata[i];
+        const GString *part = parts->pdata[i + 1];
+        size_t line = MIN(strcspn(part->str, "\n") + 1, part->len);
+        g_autofree char *changed_at = g_strndup(part->str, line);
+        binary->has_changed = has_changed(provenance, binary, stat_time_parse(changed_at), now);
+        if (!binary->has_changed && !read(binary, part->str + line, part->len - line))
+            binaries->pdata[left++] = binary;
     }
     g_ptr_array_set_size(binaries, (int)left);
     return true;
 }
 
-bool build_ids_read(Device *device, const char *perf, const GPtrArray *binaries, const Context *ctx,
+bool build_ids_read(const Provenance *provenance, const GPtrArray *binaries, const Context *ctx,
                     GError **error)
 {
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
@@ -101,6 +142,6 @@ bool build_ids_read(Device *device, const char *perf, const GPtrArray *binaries,
             g_ptr_array_add(wanted, binary);
     }
     Context patience = context_within(ctx, PATIENCE);
-    return ask(device, "beginning", perf, read_beginning, wanted, &patience, error) &&
-           ask(device, "ask_perf", perf, read_perfs_answer, wanted, &patience, error);
+    return ask(provenance, "beginning", read_beginning, wanted, &patience, error) &&
+           ask(provenance, "ask_perf", read_perfs_answer, wanted, &patience, error);
 }

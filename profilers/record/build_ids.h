@@ -4,6 +4,18 @@
 #include "profilers/perf/summary.h"
 #include "remote/device/device.h"
 
-/* Gives each ProfileBinary that lacks a build id the one that it has now, if any. */
-bool build_ids_read(Device *device, const char *perf, const GPtrArray *binaries, const Context *ctx,
+/* Where and when a recording was made. */
+typedef struct {
+    Device *device;
+    const char *perf;
+    const char *boot_id;
+    double finished_at; /* by the device's clock; 0 if unknown */
+} Provenance;
+
+/*
+ * Gives each ProfileBinary that lacks a build id that of its file, if it has one. A file that has
+ * changed since the recording sets `has_changed` instead. After a reboot nothing can be trusted,
+ * which is ERROR_CONFLICT.
+ */
+bool build_ids_read(const Provenance *provenance, const GPtrArray *binaries, const Context *ctx,
                     GError **error);

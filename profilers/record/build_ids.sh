@@ -1,5 +1,6 @@
 # shellcheck shell=sh
-# For each pair of a pid and a path after $3, prints what the action $1 says, and then the text $2.
+# Prints the time and the boot id. Then, for each pair of a pid and a path after $3, a line with the
+# time of the file's last change, and what the action $1 says. Each part ends with the text $2.
 action=$1 separator=$2 perf=$3
 shift 3
 
@@ -21,11 +22,19 @@ vdso() (
     true
 )
 
+read -r boot </proc/sys/kernel/random/boot_id
+printf '%s %s%s' "$(date +%s)" "$boot" "$separator"
 while [ $# -gt 0 ]; do
     # A process in a container or a chroot has files of its own.
     file=/proc/$1/root$2
     [ -f "$file" ] || file=$2
-    if [ "$file" = "[vdso]" ]; then vdso; elif [ -f "$file" ]; then "$action"; fi 2>/dev/null
+    if [ "$file" = "[vdso]" ]; then
+        echo
+        vdso
+    elif [ -f "$file" ]; then
+        stat -L -c %z "$file" || echo
+        "$action"
+    fi 2>/dev/null
     printf %s "$separator"
     shift 2
 done

@@ -158,7 +158,7 @@ bool record_wants_timer(const RecordSettings *settings)
 
 bool record_skips_build_ids(const RecordSettings *settings)
 {
-    /* perf inject needs the ids on the device, and a user's own flags about them are obeyed. */
-    return settings->build_ids == BUILD_IDS_BY_DUTPROF && !settings->inject &&
-           !has_match(settings->args, BARE_FLAGS "B|^--(no-)?bu(?!ildid-c)");
+    /* Without following, perf's pass runs beside the pull. perf inject needs the ids in place. */
+    return settings->build_ids == BUILD_IDS_BY_DUTPROF && settings->pull == PULL_FOLLOW &&
+           !settings->inject && !has_match(settings->args, BARE_FLAGS "B|^--(no-)?bu(?!ildid-c)");
 }

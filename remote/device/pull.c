@@ -10,6 +10,16 @@
 static const int64_t LARGEST_CLAIM_OF_A_LIVE_FILE = 64 * KIB;
 static const int64_t LARGEST_SNAPSHOT = 64 * MIB;
 
+double stat_time_parse(const char *text)
+{
+    g_auto(GStrv) words = g_strsplit_set(text, " \n", 4);
+    if (g_strv_length(words) < 3)
+        return 0;
+    g_autofree char *iso = g_strconcat(words[0], "T", words[1], words[2], NULL);
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(iso, NULL);
+    return time ? (double)g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1e6 : 0;
+}
+
 bool device_describe_file(Device *device, const char *path, RemoteFile *file, const Context *ctx,
                           GError **error)
 {
@@ -22,6 +32,9 @@ bool device_describe_file(Device *device, const char *path, RemoteFile *file, co
     file->size = g_ascii_strtoll(line, &rest, 10);
     file->mode = (int)g_ascii_strtoll(rest, &rest, 8) & 0777;
     g_strlcpy(file->stamp, rest, sizeof file->stamp);
+    rest += strspn(rest, " ");
+    rest += strcspn(rest, " "); /* the inode */
+    file->modified_at = stat_time_parse(rest + strspn(rest, " "));
     return true;
 }
 

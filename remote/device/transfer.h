@@ -6,9 +6,13 @@
 
 typedef struct {
     int64_t size;
-    int mode;        /* the permission bits */
-    char stamp[120]; /* changes when the file does */
+    int mode;           /* the permission bits */
+    char stamp[120];    /* changes when the file does */
+    double modified_at; /* by the device's clock; 0 if it has no stat */
 } RemoteFile;
+
+/* Seconds since the epoch, from a time as stat's %y prints it; 0 for other text. */
+double stat_time_parse(const char *text);
 
 /* Fails unless `path` is a readable regular file. */
 bool device_describe_file(Device *device, const char *path, RemoteFile *file, const Context *ctx,

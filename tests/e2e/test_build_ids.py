@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -13,6 +14,7 @@ from lab.night import Night, finish
 from lab.perfdata import perf
 from lab.program import dutprof_json
 from lab.replay import replay
+from lab.servers import wait_until
 from lab.sshd import Sshd
 
 KERNEL = "[kernel.kallsyms]"
@@ -74,13 +76,21 @@ def test_they_are_perfs_own(any_server, tmp_path):
         assert ours[name] == perfs[name], name
 
 
-def test_a_process_in_a_container_has_its_own_files(night, tmp_path):
-    outer, inner = build(tmp_path / "app", "sha1"), night.program("inner")
+@pytest.mark.parametrize("outer_time, winner", [(1, "inner"), (600, "one")])
+def test_of_two_files_under_one_path_the_most_sampled_counts(night, outer_time, winner):
+    outer, inner = night.program("one"), night.program("inner")
+    inner.write_bytes(inner.read_bytes().replace(bytes.fromhex(id_of(inner)), b"\x11" * 20))
+    # The container's process is sampled last, and is stopped to stay alive.
     night.plan["setup"].append(
-        f"unshare --mount sh -c 'mount --bind {inner} {outer}; exec {outer} 600000' &")
-    night.plan["benchmarks"] = [night.load("one", 400)]
+        f"unshare --mount sh -c 'mount --bind {inner} {outer}; {night.hold('inner')}; "
+        f"echo $$ >{night.folder}/pid; exec {outer} 600000' &")
+    night.plan["benchmarks"] = [
+        f"{night.load('one', outer_time)}; cd {night.folder}; touch go-inner; "
+        "until [ -s pid ] && [ $(cut -d' ' -f14 /proc/$(cat pid)/stat) -ge 8 ]; do :; done; "
+        "kill -STOP $(cat pid)"]
+    night.plan["teardown"].append(f"kill -KILL $(cat {night.folder}/pid)")
     night.run()
-    assert listed(night.profile())[str(outer)] == id_of(inner) != id_of(outer)
+    assert listed(night.profile())[str(outer)] == id_of(night.program(winner))
 
 
 def play(night, records):
@@ -125,15 +135,35 @@ def test_a_users_own_flag_is_obeyed(night, flag, has_table):
     assert bool(listed(night.profile())) == has_table
 
 
-def test_a_target_that_is_replaced_after_the_recording_keeps_its_id(night, tmp_path):
-    target = night.program("one")
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_no_id_comes_from_a_file_that_is_newer_than_the_recording(any_server, tmp_path, is_killed):
+    night = Night(tmp_path / "night", any_server)
+    target, other, untouched = map(night.program, ("one", "other", "untouched"))
     night.plan["record"]["target"], recorded = str(target), id_of(target)
+    night.plan["benchmarks"][0]["run"] += f"; {other} 40; {untouched} 40"
     program = stop_after(night, "stopped")
-    program.kill()
-    program.wait()
-    shutil.move(build(tmp_path / "next", "sha1"), target)
+    # BusyBox tells whole seconds.
+    wait_until(lambda: time.time() > night.journal("stopped")[0]["at"] + 1.1, "the next second")
+    shutil.copy(build(tmp_path / "next", "sha1"), other)
+    shutil.move(tmp_path / "next", target)
+    if is_killed:
+        program.kill()
+        program.wait()
+    messages = night.run().stderr if is_killed else finish(program)
+    ids = listed(night.profile())
+    assert ids[str(target)] == ids[str(untouched)] == recorded != id_of(target)
+    assert str(other) not in ids and f"{other} has no build id in the profile" in messages
+
+
+def test_a_device_that_was_let_go_still_gives_them(night):
+    program = stop_after(night, "suite")
+    program.send_signal(signal.SIGINT)
+    finish(program, status=130)
+    assert night.journal("released") and not night.journal("identified")
     night.run()
-    assert listed(night.profile())[str(target)] == recorded != id_of(target)
+    assert listed(night.profile())[str(night.program("one"))] == id_of(night.program("one"))
+    night.device.wait_until_clean()
+    assert not list(night.run_dir.rglob("*perf.data*"))
 
 
 def test_a_whole_recording_does_not_wait_for_a_device_that_is_gone(night, link):

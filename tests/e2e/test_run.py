@@ -82,7 +82,7 @@ def test_a_failed_attempt_is_retried_and_leaves_no_samples(night, pull):
 
 def test_following_and_pulling_after_publish_the_same_bytes(sshd, tmp_path):
     recording = record(tmp_path / "recording", BUILD / "tests/spin", 600, flags=(
-        "-B", "-e", "cpu-clock", "-F", "5000", "--call-graph", "dwarf,1024"))
+        "-e", "cpu-clock", "-F", "5000", "--call-graph", "dwarf,1024"))
     failing, passing, last = replay(sshd, recording)
     published = []
     for pull in ("follow", "after"):
