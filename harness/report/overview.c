@@ -2,6 +2,7 @@
 
 #include "harness/report/details.h"
 #include "harness/report/summary.h"
+#include "remote/core/log.h"
 #include "remote/core/text.h"
 
 #include <string.h>
@@ -125,8 +126,11 @@ static void note_shard(Reader *self, const json_t *run)
                             json_pack("{s:I, s:s?, s:{}}", "count", count, "plan", plan, "found"));
     g_autofree char *name =
         g_strdup_printf("%d/%d", (int)json_get_count(shard, "index"), (int)count);
-    json_object_set_new(json_object_get(json_object_get(self->splits, key), "found"), name,
-                        json_true());
+    json_t *found = json_object_get(json_object_get(self->splits, key), "found");
+    if (json_object_get(found, name))
+        log_warning("shard %s of %s is in more than one run directory, so its devices count twice",
+                    name, plan ? plan : "the run");
+    json_object_set_new(found, name, json_true());
 }
 
 static void add_missing_shards(Reader *self)

@@ -134,6 +134,8 @@ def test_shards_are_merged_and_a_missing_one_is_noticed(tmp_path):
     dutprof("report", shards[0], "-o", merged, status=1)
     assert len(summary(merged)["missing"]) == 2
     dutprof("report", shards[0])
+    again = copy_stored(tmp_path / "again", ["rack1-b"], (2, 3))
+    assert "shard 2/3 of app is in more" in dutprof("report", *shards, again, "-o", merged).stderr
 
 
 @pytest.mark.parametrize("journal, why", [
