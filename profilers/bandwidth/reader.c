@@ -115,7 +115,9 @@ static bool is_repeat(Reader *reader, const BwRow *row)
     if (!reader->reading.is_live &&
         !g_hash_table_add(reader->filling.seen,
                           g_strdup_printf("%d %s %s", row->tid, row->place, row->event))) {
-        bool named_by_perf = g_ascii_islower(*row->event);
+        /* Metrics bring a duration_time, and spell the vendor's dotted names in upper case. */
+        bool named_by_perf = g_ascii_islower(*row->event) ||
+                             (reader->filling.duration > 0 && strchr(row->event, '.'));
         bw_warn(reader->reading.warnings, row->event,
                 "%s appears more than once in an interval; %s", row->event,
                 named_by_perf ? "it is counted once" : "each row is taken for another controller");

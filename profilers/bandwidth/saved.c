@@ -14,6 +14,7 @@ typedef struct {
     BwNames *names;
     BwChoice choice;
     const Context *ctx;
+    bool has_pmem;
     int64_t count;     /* of frames that had figures */
     GPtrArray *frames; /* a capture's first two, or those of a folder's logs */
 } Saved;
@@ -26,8 +27,16 @@ static bool has_figures(const BwFrame *frame)
     return false;
 }
 
+static void note_pmem(Saved *saved, const BwFrame *frame)
+{
+    saved->has_pmem |= frame->system.tallies[BW_PMEM_READ].rows ||
+                       frame->system.tallies[BW_PMEM_WRITE].rows ||
+                       frame->counts_tasks[BW_PMEM_READ];
+}
+
 static void report_frame(Saved *saved, const BwFrame *frame)
 {
+    note_pmem(saved, frame);
     bw_report_add(saved->report, bw_interval_new(frame, &(BwPart){frame, 1}, 1, &saved->choice));
 }
 
@@ -183,6 +192,7 @@ static bool read_logs(Saved *saved, const char *path, GError **error)
     BwFrame system;
     if (!read_system_logs(saved, folders->pdata[0], &system, error))
         return false;
+    note_pmem(saved, &system);
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(BwPart));
     for (guint i = 0; i < folders->len; i++) {
         const char *folder = folders->pdata[i];
@@ -200,6 +210,17 @@ static bool read_logs(Saved *saved, const char *path, GError **error)
     bw_report_add(saved->report,
                   bw_interval_new(&system, (BwPart *)parts->data, parts->len, &saved->choice));
     return true;
+}
+
+static bool check_wishes(const Saved *saved, const char *path, GError **error)
+{
+    BwReport *report = saved->report;
+    if (saved->choice.pids->len && report->task_seconds <= 0)
+        bw_warn(&report->warnings, NULL, "%s has no counts of tasks, so --pid selects nothing",
+                path);
+    return !saved->choice.settings->no_dram || saved->has_pmem ||
+           fail(error, ERROR_INVALID, "%s has no counts of PMEM, and --no-dram leaves out the rest",
+                path);
 }
 
 static void free_frame(void *frame)
@@ -226,5 +247,5 @@ bool bw_read_saved(const char *path, const BwSettings *settings, BwReport *repor
     if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? read_logs : read_capture)(&saved, path, error))
         return false;
     bw_report_conclude(report);
-    return true;
+    return check_wishes(&saved, path, error);
 }

@@ -217,3 +217,16 @@ def test_the_chart(tmp_path):
         assert "<b>two" in browser.text(".scroll") and "(estimate)" in browser.text(".scroll")
         assert "multiplexed" in browser.text(".note")
         browser.assert_clean()
+
+
+def test_an_upper_case_event_that_a_metric_repeats_counts_once():
+    row = "16384 UNC_M_CAS_COUNT.RD"
+    assert rates(read(at(1, row, "1000000000 ns duration_time", row))) == [1]
+
+
+def test_flags_that_the_file_cannot_serve_are_not_passed_over():
+    text = at(1, "16384 unc_m_cas_count.rd")
+    assert "no counts of PMEM" in dutprof("bandwidth", "--from", "-", "--no-dram", input=text,
+                                          status=1).stderr
+    assert any("--pid selects nothing" in each for each in read(text, "-p", "3")["warnings"])
+    assert rates(read(at(1, "16384 unc_m_pmm_rpq_inserts"), "--no-dram"), "pmem_read") == [1]
