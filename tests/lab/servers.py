@@ -1,5 +1,7 @@
 """What every private server on loopback needs: a port, a start and an end."""
+import contextlib
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -15,10 +17,18 @@ def wait_until(condition, what, limit=60):
     return value
 
 
+PORTS_GIVEN = set()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """One below those that the kernel gives to clients, and never the same one twice."""
+    while True:
+        port = random.SystemRandom().randrange(10000, 32000)
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            if port not in PORTS_GIVEN:
+                PORTS_GIVEN.add(port)
+                return port
 
 
 def is_listening(port):
