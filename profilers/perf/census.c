@@ -222,6 +222,11 @@ int64_t census_settle(Census *census, bool keep)
     return recent;
 }
 
+bool census_is_packed(const Census *census)
+{
+    return census->unpacker != NULL;
+}
+
 const char *census_why_uncuttable(const Census *census)
 {
     if (census->has_hardware_trace)

@@ -21,6 +21,9 @@ bool census_add_feature(Census *census, int feature, Cursor content, int64_t off
 /* Makes the samples since the last such call final, or takes them back. Returns their number. */
 int64_t census_settle(Census *census, bool keep);
 
+/* Whether perf has compressed the records itself. */
+bool census_is_packed(const Census *census);
+
 /* Why leaving out sample records would not rid this recording of a span of time; else NULL. */
 const char *census_why_uncuttable(const Census *census);
 

@@ -1,5 +1,6 @@
 #include "profilers/perf/perf_file.h"
 
+#include "profilers/perf/flatten.h"
 #include "profilers/perf/reader.h"
 #include "profilers/perf/trailer.h"
 #include "remote/core/files.h"
@@ -67,9 +68,27 @@ static bool copy_decoded(const char *path, int64_t start, int64_t end, Sink *out
            fail(error, ERROR_INVALID, "%s became shorter", path);
 }
 
+/* perf unpacks records only with a section of the trailer, which comes late and is mostly lost. */
+static bool write_flat_salvage(PerfReader *reader, const char *path, Sink *out, const Context *ctx,
+                               GError **error)
+{
+    GByteArray *head = reader->head_bytes;
+    int64_t start = reader->head.data_start, end = reader->framer->boundary, size = 0;
+    g_autoptr(Sink) measure = flatten_sink_new(NULL, &size);
+    g_autoptr(Sink) flatten = flatten_sink_new(out, &size);
+    if (!copy_decoded(path, start, end, measure, ctx, error))
+        return false;
+    head_write_data_size(head->data, size);
+    head_erase_features(head->data);
+    return sink_write(out, head->data, head->len, error) &&
+           copy_decoded(path, start, end, flatten, ctx, error);
+}
+
 static bool write_salvage(PerfReader *reader, const char *path, Sink *out, const Context *ctx,
                           GError **error)
 {
+    if (!reader->head.is_pipe && census_is_packed(reader->census))
+        return write_flat_salvage(reader, path, out, ctx, error);
     GByteArray *head = reader->head_bytes;
     int64_t start = reader->head.data_start, end = reader->framer->boundary;
     if (!reader->head.is_pipe) {

@@ -216,6 +216,16 @@ def test_repair_of_a_killed_perf(tmp_path):
     assert by_path(summary) == as_perf_reports(mended)
 
 
+@pytest.mark.parametrize("share", [0.6, 0.999])
+def test_repair_of_what_perf_compressed(tmp_path, share):
+    whole = pd.record(tmp_path / "whole", *LOAD, flags=[*TIMER, "-z", "-m", "2"])
+    data = whole.read_bytes()
+    start, size = struct.unpack_from("<QQ", data, 40)
+    (tmp_path / "torn").write_bytes(data[:start + int(size * share)])
+    summary = dutprof_json("inspect", tmp_path / "torn", "--repair", tmp_path / "mended")
+    assert summary["samples"] > 0 and by_path(summary) == as_perf_reports(tmp_path / "mended")
+
+
 @pytest.mark.parametrize("pack", [bytes, bz2.compress], ids=["plain", "bz2"])
 def test_repair_of_a_torn_file(recording, tmp_path, pack):
     data, torn, mended = recording.read_bytes(), tmp_path / "torn", tmp_path / "mended"

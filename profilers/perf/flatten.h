@@ -1,0 +1,8 @@
+/* The records of `perf record -z` as plain ones, which need no trailer to be understood. */
+#pragma once
+
+#include "remote/stream/sink.h"
+
+/* Takes whole records. Adds the size of the plain ones to `*size`; the borrowed `out` may be NULL.
+ */
+Sink *flatten_sink_new(Sink *out, int64_t *size);
