@@ -104,6 +104,11 @@ static bool check_debug_file(const Conversion *job, GError **error)
         return fail(error, ERROR_INVALID,
                     "%s belongs to another build than %s: their build ids differ",
                     settings->debug_file, settings->binary);
+    if (!job->binary.has_symbols)
+        return fail(error, ERROR_INVALID,
+                    "%s has no symbol table, which llvm-profgen needs beside the debug file; join "
+                    "the two with eu-unstrip, or strip with --strip-debug",
+                    settings->binary);
     return debug.has_debug_info ||
            fail(error, ERROR_INVALID, "%s has no debug information", settings->debug_file);
 }

@@ -82,6 +82,7 @@ static void read_sections(Elf *elf, ElfFile *file)
         if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS || header.sh_size == 0)
             continue;
         const char *name = elf_strptr(elf, names, header.sh_name);
+        file->has_symbols |= header.sh_type == SHT_SYMTAB;
         file->has_code |= (header.sh_flags & SHF_EXECINSTR) != 0;
         file->has_debug_info |= !g_strcmp0(name, ".debug_info") || !g_strcmp0(name, ".zdebug_info");
         if (header.sh_type == SHT_NOTE && !file->build_id)

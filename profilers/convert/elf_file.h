@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     char *build_id; /* lower-case hex, or NULL if it has none */
-    bool has_debug_info;
+    bool has_debug_info, has_symbols;
     bool has_code;    /* false for a separate debug file */
     GArray *segments; /* of CodeSegment; none in an object file or a kernel module */
 } ElfFile;

@@ -100,6 +100,9 @@ def test_any_name_and_any_packing_give_the_same_profile(load, tmp_path, out):
     out.unlink()
     assert "has no debug information" in refusal(load.data, tmp_path / "stripped", out)
     assert "as --debug-file" in refusal(load.data, tmp_path / "debug", out)
+    output_of("objcopy", "--strip-all", load.binary, tmp_path / "bare")
+    assert "eu-unstrip" in refusal(load.data, tmp_path / "bare", out, "--debug-file",
+                                   tmp_path / "debug")
 
 
 def test_compressed_pipe_mode_of_two_processes(load, tmp_path, out):
