@@ -1,7 +1,7 @@
 # Chrome's AutoFDO profile on ChromeOS, as the autotest telemetry_AFDOGenerate makes it:
 #   dutprof run chromeos-afdo.yaml --device root@DUT --identity testing_rsa --host-key ignore \
 #       --args "ignore_failures=True local=True gs_test_location=True"
-# docs/chromeos.md tells what differs.
+# docs/switching.md tells what differs.
 name: chromeos-afdo
 
 vars:

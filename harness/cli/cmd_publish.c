@@ -33,6 +33,8 @@ static bool describe_file(Artifact *artifact, const char *recorded_at, const Con
     if (artifact->recorded_at <= 0)
         return fail(error, ERROR_USAGE, "--recorded-at: '%s' is not a time like %s", recorded_at,
                     "2026-01-31T02:00:00Z");
+    if (artifact->recorded_at > clock_wall() + CLOCK_TOLERANCE)
+        return fail(error, ERROR_USAGE, "--recorded-at: %s is in the future", recorded_at);
     struct stat status;
     if (stat(artifact->path, &status) != 0)
         return fail_errno(error, "cannot read %s", artifact->path);
@@ -52,9 +54,10 @@ static void print_result(const Invocation *call, json_t *result, const Digest *s
         puts(url);
 }
 
-static bool rehearse(const Invocation *call, const Destination *destination, GError **error)
+static bool rehearse(const Invocation *call, const Destination *destination, const char *suffix,
+                     GError **error)
 {
-    if (!destination_check_access(destination, call->ctx, error))
+    if (!destination_check_access(destination, suffix, call->ctx, error))
         return false;
     log_info("the store would take %s; nothing was stored", call->args[0]);
     g_autoptr(json_t) result = json_pack("{s:b}", "dry_run", true);
@@ -71,9 +74,9 @@ static bool run_publish(Invocation *call, GError **error)
         return false;
     g_autofree char *object = *given ? g_strdup(given) : g_path_get_basename(call->args[0]);
     Artifact artifact = {.path = call->args[0], .suffix = manifest_suffix_of(object)};
-    if (settings->latest && !g_str_has_suffix(settings->latest, artifact.suffix))
+    if (settings->latest && !g_str_equal(manifest_suffix_of(settings->latest), artifact.suffix))
         return fail(error, ERROR_USAGE, "--latest must end with %s, as the object's name does",
-                    artifact.suffix);
+                    *artifact.suffix ? artifact.suffix : "no suffix of a compression");
     size_t cut = strlen(artifact.suffix);
     g_autofree char *name = g_strndup(object, strlen(object) - cut);
     g_autofree char *latest =
@@ -87,7 +90,7 @@ static bool run_publish(Invocation *call, GError **error)
         !describe_file(&artifact, settings->recorded_at, call->ctx, error))
         return false;
     if (settings->dry_run)
-        return rehearse(call, &destination, error);
+        return rehearse(call, &destination, artifact.suffix, error);
     g_autoptr(json_t) result = artifact_publish(&artifact, &destination, call->ctx, error);
     if (result)
         print_result(call, result, &artifact.sha256);

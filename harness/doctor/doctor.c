@@ -6,6 +6,7 @@
 #include "remote/core/text.h"
 #include "remote/core/units.h"
 #include "remote/device/facts.h"
+#include "remote/store/store.h"
 
 static const double PATIENCE = 3;
 
@@ -168,8 +169,10 @@ static bool check_store(Checkup *checkup, GError **error)
     impatient.retry_for = MIN(impatient.retry_for, PATIENCE);
     impatient.stall_timeout = MIN(impatient.stall_timeout, 3 * PATIENCE);
     destination.store = &impatient;
-    g_string_printf(checkup->text, "%s can be written to", destination.folder);
-    return destination_check_access(&destination, checkup->ctx, error);
+    g_autofree char *folder = store_url_for_display(destination.folder);
+    g_string_printf(checkup->text, "%s can be written to", folder);
+    return destination_check_access(&destination, codec_suffix(checkup->plan->publish.compression),
+                                    checkup->ctx, error);
 }
 
 static bool check_converters(Checkup *checkup, GError **error)

@@ -3,6 +3,7 @@
 #include "remote/core/text.h"
 #include "remote/core/units.h"
 #include "remote/device/quote.h"
+#include "remote/store/store.h"
 
 static json_t *describe_steps(const GPtrArray *steps)
 {
@@ -36,6 +37,7 @@ json_t *plan_describe(const Plan *plan)
     const RecordSettings *record = &plan->record;
     const Publishing *publish = &plan->publish;
     const Gates *gates = &plan->gates;
+    g_autofree char *url = store_url_for_display(publish->url);
     json_t *collect = json_array();
     for (guint i = 0; i < plan->collect->len; i++)
         json_array_append_new(
@@ -50,7 +52,7 @@ json_t *plan_describe(const Plan *plan)
         "teardown", describe_steps(plan->teardown), "gates", "min_benchmarks",
         (json_int_t)gates->min_benchmarks, "min_samples", (json_int_t)gates->min_samples,
         "min_target_share", gates->min_target_share, "max_lost", gates->max_lost, "max_drop",
-        gates->max_drop, "publish", "to", json_text(publish->url), "name", json_text(publish->name),
+        gates->max_drop, "publish", "to", json_text(url), "name", json_text(publish->name),
         "latest_name", json_text(plan_destination(plan).latest_name), "suffix",
         codec_suffix(publish->compression), "acl", json_text(publish->store.acl), "conditional",
         publish->undecided, "collect", collect);
@@ -95,11 +97,23 @@ static void show_gates(GString *out, const Node *gates)
                                    node_item(gates, i)->text);
 }
 
+static void show_publishing(GString *out, const Plan *plan)
+{
+    const Publishing *publish = &plan->publish;
+    const char *suffix = codec_suffix(publish->compression);
+    g_autofree char *url = store_url_for_display(publish->url);
+    g_string_append_printf(out, "Publish     %s%s\n", publish->name, suffix);
+    if (plan_destination(plan).latest_name)
+        g_string_append_printf(out, "%12s%s%s\n", "", publish->latest_name, suffix);
+    g_string_append_printf(out, "%12sto %s", "", url);
+    if (publish->store.acl)
+        g_string_append_printf(out, " as %s", publish->store.acl);
+    g_string_append(out, publish->may_go_elsewhere ? ", or a later destination\n" : "\n");
+}
+
 char *plan_describe_for_people(const Plan *plan)
 {
     const RecordSettings *record = &plan->record;
-    const Publishing *publish = &plan->publish;
-    const char *suffix = codec_suffix(publish->compression);
     g_autofree char *args =
         record->args ? words_for_display((const char *const *)record->args) : NULL;
     g_autoptr(GString) out = g_string_new(NULL);
@@ -115,13 +129,7 @@ char *plan_describe_for_people(const Plan *plan)
         g_string_append_printf(out, "Target      %s\n", record->target);
     show_steps(out, "Benchmarks", plan->benchmarks);
     show_gates(out, plan->nodes.gates);
-    g_string_append_printf(out, "Publish     %s%s\n", publish->name, suffix);
-    if (plan_destination(plan).latest_name)
-        g_string_append_printf(out, "%12s%s%s\n", "", publish->latest_name, suffix);
-    g_string_append_printf(out, "%12sto %s%s\n", "", publish->url,
-                           publish->to && node_count(publish->to) > 1 && publish->undecided
-                               ? ", or a later destination"
-                               : "");
+    show_publishing(out, plan);
     for (guint i = 0; i < plan->collect->len; i++)
         g_string_append_printf(out, "%-11s %s\n", i ? "" : "Collect",
                                ((CollectEntry *)plan->collect->pdata[i])->collector->name);

@@ -35,7 +35,8 @@ typedef struct {
     StoreSettings store;
     const Node *to, *when;
     char *latest_name;
-    bool undecided; /* the name or the URL waits for a variable */
+    bool undecided;        /* the name or the URL waits for a variable */
+    bool may_go_elsewhere; /* so does the choice of the destination */
 } Publishing;
 
 typedef enum { COLLECT_ALWAYS, COLLECT_ON_FAILURE, COLLECT_ON_SUCCESS } CollectWhen;

@@ -103,6 +103,7 @@ static bool choose_destination(Plan *plan, const Node **chosen, GError **error)
             return false;
         if (!*chosen && match != MATCH_NO) {
             *chosen = entry;
+            plan->publish.may_go_elsewhere = match == MATCH_UNKNOWN;
             plan->publish.undecided = plan->publish.undecided || match == MATCH_UNKNOWN;
         }
     }

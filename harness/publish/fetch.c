@@ -19,8 +19,10 @@ typedef struct {
     char *name;
     char *url;
     double max_age;
-    ObjectInfo info; /* completed from the manifest */
-    Digest digest;   /* of what arrived */
+    ObjectInfo info;    /* completed from the manifest */
+    Digest digest;      /* of what arrived */
+    bool is_unpacked;   /* on its way to the user */
+    char *manifest_url; /* if the checksum came from there */
 } Source;
 
 static void source_clear(Source *source)
@@ -28,6 +30,7 @@ static void source_clear(Source *source)
     g_clear_pointer(&source->store, store_free);
     g_free(source->name);
     g_free(source->url);
+    g_free(source->manifest_url);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
 
@@ -65,6 +68,8 @@ static bool complete_from_manifest(Source *source, const Context *ctx, GError **
     }
     ObjectInfo described = manifest_describe(manifest, source->name);
     if (described.exists && (!*info->sha256 || g_str_equal(info->sha256, described.sha256))) {
+        g_free(source->manifest_url);
+        source->manifest_url = *info->sha256 ? NULL : store_url(source->store, name);
         g_strlcpy(info->sha256, described.sha256, sizeof info->sha256);
         info->recorded_at = described.recorded_at;
     }
@@ -84,26 +89,57 @@ static bool check_age(const Source *source, GError **error)
     if (source->max_age > 0 && age < 0)
         return fail(error, ERROR_FAILED, "nothing says how old %s is, which --max-age needs",
                     source->url);
+    double born = source->info.recorded_at;
+    if (source->max_age > 0 && born > clock_wall() + CLOCK_TOLERANCE)
+        return fail(error, ERROR_FAILED,
+                    "%s dates from %s, so this host's clock or its publisher's is wrong, and "
+                    "--max-age cannot judge it",
+                    source->url, format_time(born).text);
     if (source->max_age > 0 && age > source->max_age)
         return fail(error, ERROR_FAILED, "%s is stale: it is %s old, and --max-age allows %s",
                     source->url, format_duration(age).text, format_duration(source->max_age).text);
     return true;
 }
 
+static bool check_checksum(const Source *source, GError **error)
+{
+    const char *expected = source->info.sha256;
+    if (!*expected || g_str_equal(expected, source->digest.hex))
+        return true;
+    return fail(error, ERROR_INVALID,
+                "%s is damaged, or was replaced by hand: its SHA-256 checksum is %s, but it was "
+                "published with %s; publish it again%s%s",
+                source->url, source->digest.hex, expected,
+                source->manifest_url ? " with a manifest, or remove " : "",
+                source->manifest_url ? source->manifest_url : "");
+}
+
+/* Where no checksum vouches for it, this tells a login page or an empty upload from a profile. */
+static bool check_kind(const Source *source, const GString *head, GError **error)
+{
+    const char *suffix = manifest_suffix_of(source->name);
+    if (!source->is_unpacked || *source->info.sha256 || !*suffix ||
+        decompress_recognizes(head->str, head->len))
+        return true;
+    return fail(error, ERROR_INVALID,
+                "%s is named %s, but is %s; it may be a server's login page, which --raw shows",
+                source->url, suffix, head->len ? "not compressed" : "empty");
+}
+
 /* Fails with ERROR_INVALID if the bytes are not the right ones. */
 static bool read_once(Source *source, Sink *out, const Context *ctx, GError **error)
 {
-    g_autoptr(Sink) hash = hash_sink_new(HASH_SHA256, &source->digest, borrowed_sink_new(out));
-    if (!store_get(source->store, source->name, hash, &source->info, ctx, error) ||
+    g_autoptr(GString) head = g_string_new(NULL);
+    Sink *peek = string_sink_new(head, LONGEST_MAGIC);
+    peek->next = borrowed_sink_new(out);
+    g_autoptr(Sink) hash = hash_sink_new(HASH_SHA256, &source->digest, peek);
+    ObjectInfo *info = &source->info;
+    if (!store_get(source->store, source->name, hash, info, ctx, error) ||
         !sink_finish(hash, error) || !complete_from_manifest(source, ctx, error))
         return false;
-    const char *expected = source->info.sha256;
-    if (*expected && !g_str_equal(expected, source->digest.hex))
-        return fail(error, ERROR_INVALID,
-                    "%s is damaged, or was replaced by hand: its SHA-256 checksum is %s, but it "
-                    "was published with %s; publish it again",
-                    source->url, source->digest.hex, expected);
-    return check_age(source, error) &&
+    info->recorded_at = credible_time(info->recorded_at, info, source->url);
+    return check_checksum(source, error) && check_kind(source, head, error) &&
+           check_age(source, error) &&
            (sink_finish(out, error) || fail_while(error, "%s: ", source->url));
 }
 
@@ -149,6 +185,7 @@ static bool read_to_pipe(Source *source, const Fetch *fetch, const Context *ctx,
 static bool read_source(Source *source, const Fetch *fetch, const Context *ctx, GError **error)
 {
     struct stat status;
+    source->is_unpacked = !fetch->raw;
     bool exists = stat(fetch->output, &status) == 0;
     if (exists && S_ISDIR(status.st_mode))
         return fail(error, ERROR_USAGE, "%s is a folder; name a file in it", fetch->output);

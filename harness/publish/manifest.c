@@ -7,6 +7,15 @@
 
 enum { MANIFEST_FORMAT = 1, LARGEST_MANIFEST = 16 << 20 };
 
+double credible_time(double recorded_at, const ObjectInfo *object, const char *name)
+{
+    if (object->modified_at <= 0 || recorded_at <= object->modified_at + CLOCK_TOLERANCE)
+        return recorded_at;
+    log_warning("%s claims to date from %s, so a clock was wrong; its upload at %s counts instead",
+                name, format_time(recorded_at).text, format_time(object->modified_at).text);
+    return object->modified_at;
+}
+
 char *manifest_name(const char *name)
 {
     return g_strconcat(name, ".manifest.json", NULL);
@@ -14,8 +23,9 @@ char *manifest_name(const char *name)
 
 const char *manifest_suffix_of(const char *object)
 {
+    static const char *const SUFFIXES[] = {".bz2", ".zst", ".gz", ".xz", NULL};
     const char *dot = strrchr(object, '.');
-    return dot && dot > object && !strchr(dot, '/') ? dot : object + strlen(object);
+    return dot && dot > object && g_strv_contains(SUFFIXES, dot) ? dot : object + strlen(object);
 }
 
 char *manifest_format(const Artifact *artifact, const char *object)

@@ -4,10 +4,16 @@
 #include "harness/publish/publish.h"
 #include "remote/store/store.h"
 
+/* By how many seconds two hosts' clocks may differ before one of them counts as wrong. */
+enum { CLOCK_TOLERANCE = 15 * 60 };
+
+/* `recorded_at`, unless that is after the upload of the object `name`: then the upload's time. */
+double credible_time(double recorded_at, const ObjectInfo *object, const char *name);
+
 /* The manifest's own name, for an artifact's name without its suffix. The caller frees it. */
 char *manifest_name(const char *name);
 
-/* The last suffix of an object's name, with its dot; empty if it has none. */
+/* The suffix of an object's name that tells of its compression, with its dot; else empty. */
 const char *manifest_suffix_of(const char *object);
 
 /* The manifest of an artifact that is stored as `object`, as text. The caller frees it. */

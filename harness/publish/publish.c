@@ -63,23 +63,27 @@ bool destination_validate(const Destination *destination, GError **error)
     return stores_open(&stores, destination, error);
 }
 
-/* Moving LATEST takes the right to read as well. */
-static bool check_store(Store *store, const Destination *destination, const Context *ctx,
-                        GError **error)
+/* Moving LATEST takes the right to read as well. Rights may depend on the whole name. */
+static bool check_store(Store *store, const Destination *destination, const char *suffix,
+                        const Context *ctx, GError **error)
 {
     ObjectInfo info;
-    const char *latest = destination->latest_name;
-    return store_check_access(store, destination->name, ctx, error) &&
+    g_autofree char *name = g_strconcat(destination->name, suffix, NULL);
+    g_autofree char *latest =
+        destination->latest_name ? g_strconcat(destination->latest_name, suffix, NULL) : NULL;
+    return store_check_access(store, name, ctx, error) &&
            (!latest || store_stat(store, latest, &info, ctx, error));
 }
 
-bool destination_check_access(const Destination *destination, const Context *ctx, GError **error)
+bool destination_check_access(const Destination *destination, const char *suffix,
+                              const Context *ctx, GError **error)
 {
     g_auto(Stores) stores = {0};
+    g_autofree char *manifest_suffix = manifest_name("");
     return stores_open(&stores, destination, error) &&
-           check_store(stores.artifacts, destination, ctx, error) &&
+           check_store(stores.artifacts, destination, suffix, ctx, error) &&
            (!stores.manifests || stores.manifests == stores.artifacts ||
-            check_store(stores.manifests, destination, ctx, error));
+            check_store(stores.manifests, destination, manifest_suffix, ctx, error));
 }
 
 bool destination_read_latest(const Destination *destination, json_t **manifest, const Context *ctx,
@@ -122,11 +126,14 @@ static bool try_latest(Publication *self, bool *overtaken, const Context *ctx, G
         return false;
     if (!store_stat(stores->artifacts, self->latest, &object, ctx, error))
         return false;
-    double rival = recording_time(self, &object, manifest);
+    double rival = credible_time(recording_time(self, &object, manifest), &object, self->latest);
     *overtaken = rival > self->artifact.recorded_at + TIME_STEP;
     if (*overtaken) {
-        log_info("%s stays as it is: it dates from %s, after this recording began", self->latest,
-                 format_time(rival).text);
+        bool is_future = rival > clock_wall() + CLOCK_TOLERANCE;
+        log_message(is_future ? LOG_WARNING : LOG_INFO, "%s stays as it is: it dates from %s, %s",
+                    self->latest, format_time(rival).text,
+                    is_future ? "which is in the future; if this host's clock is right, remove it"
+                              : "after this recording began");
         return true;
     }
     return store_copy(stores->artifacts, &self->versioned, self->latest, &self->artifact, &object,

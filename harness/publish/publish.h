@@ -26,7 +26,8 @@ typedef struct {
 bool destination_validate(const Destination *destination, GError **error);
 
 /* Proves the credentials and, as far as can be done without leaving a trace, the right to write. */
-bool destination_check_access(const Destination *destination, const Context *ctx, GError **error);
+bool destination_check_access(const Destination *destination, const char *suffix,
+                              const Context *ctx, GError **error);
 
 /* Sets `*manifest` to that of the current LATEST, or to NULL if there is none. */
 bool destination_read_latest(const Destination *destination, json_t **manifest, const Context *ctx,

@@ -143,7 +143,8 @@ static bool check_destination(DeviceRun *run, const Context *ctx, GError **error
     if (run->settings->claim_destination &&
         !run->settings->claim_destination(&destination, ctx, error))
         return false;
-    return destination_check_access(&destination, ctx, error) &&
+    return destination_check_access(&destination, codec_suffix(run->plan->publish.compression), ctx,
+                                    error) &&
            journal_add(run->journal, "ready",
                        json_pack("{s:i}", "benchmarks", (int)run->plan->benchmarks->len), error);
 }

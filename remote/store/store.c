@@ -66,11 +66,21 @@ void store_free(Store *store)
     g_free(store);
 }
 
+static bool have_same_server(const char *location, const char *other)
+{
+    size_t length = strcspn(location, "/?#");
+    return length == strcspn(other, "/?#") && g_ascii_strncasecmp(location, other, length) == 0;
+}
+
 StoreSettings store_settings_for(const char *other, const char *url, const StoreSettings *settings)
 {
     StoreSettings adapted = *settings;
     const char *location;
-    if (find_type(url, &location, NULL) != find_type(other, &location, NULL))
+    const char *other_location;
+    const StoreType *type = find_type(url, &location, NULL);
+    bool is_web = type == &HTTP_STORE || type == &HTTPS_STORE;
+    if (type != find_type(other, &other_location, NULL) ||
+        (is_web && !have_same_server(location, other_location)))
         adapted.token_command = adapted.endpoint = NULL;
     return adapted;
 }
@@ -92,6 +102,12 @@ char *store_url(const Store *store, const char *name)
 {
     g_autofree char *escaped = store->type->escaped ? g_uri_escape_string(name, "/", FALSE) : NULL;
     return g_strconcat(store->url, escaped ? escaped : name, NULL);
+}
+
+char *store_url_for_display(const char *url)
+{
+    bool is_web = g_regex_match_simple("^https?://", url, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return g_strndup(url, is_web ? strcspn(url, "?#") : strlen(url));
 }
 
 /* Hands `*cause` on, with the action and the object in front. */

@@ -38,8 +38,8 @@ void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
 /*
- * Settings that were given for `url`, as they apply to `other`: a different kind of store gets
- * neither the token nor the endpoint. The result borrows their texts.
+ * Settings that were given for `url`, as they apply to `other`: a different kind of store, or
+ * another web server, gets neither the token nor the endpoint. The result borrows their texts.
  */
 StoreSettings store_settings_for(const char *other, const char *url, const StoreSettings *settings);
 
@@ -48,6 +48,9 @@ bool store_check_name(const char *name, GError **error);
 
 /* The object's URL or path, fit to be shown. The caller frees it. */
 char *store_url(const Store *store, const char *name);
+
+/* A URL as the user gave it, without the query of a signed one. The caller frees it. */
+char *store_url_for_display(const char *url);
 
 /* Proves the right to write `name`, as far as can be done without storing anything. */
 bool store_check_access(Store *store, const char *name, const Context *ctx, GError **error);

@@ -2,7 +2,7 @@
 
 #include "remote/stream/decoders.h"
 
-enum { LONGEST_MAGIC = 10, STEP = 256 * 1024 };
+enum { STEP = 256 * 1024 };
 
 typedef struct {
     const char *bytes;
@@ -44,6 +44,12 @@ static const Magic *find_magic(const uint8_t *head, size_t size)
             return magic;
     }
     return NULL;
+}
+
+bool decompress_recognizes(const void *head, size_t size)
+{
+    const Magic *magic = find_magic(head, size);
+    return magic && size >= magic->telling;
 }
 
 /* Begins the next stream, if anything but zeros follows: xz and tape archives pad with them. */

@@ -82,12 +82,12 @@ bool sink_write_file(Sink *sink, const char *path, const Context *ctx, GError **
     return false;
 }
 
-static bool string_write(Sink *sink, const void *bytes, size_t size, GError **error G_GNUC_UNUSED)
+static bool string_write(Sink *sink, const void *bytes, size_t size, GError **error)
 {
     StringSink *self = (StringSink *)sink;
     size_t room = self->limit - MIN(self->limit, self->string->len);
     g_string_append_len(self->string, bytes, (gssize)MIN(size, room));
-    return true;
+    return !sink->next || sink_write(sink->next, bytes, size, error);
 }
 
 Sink *string_sink_new(GString *string, size_t limit)

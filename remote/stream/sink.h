@@ -43,7 +43,7 @@ void file_sink_skip_sync(Sink *sink);
 /* Writes straight to a borrowed descriptor. */
 Sink *fd_sink_new(int fd, const char *name);
 
-/* Appends to a borrowed string, and drops what is beyond `limit` bytes. */
+/* Appends to a borrowed string, and drops what is beyond `limit` bytes. A `next` gets all. */
 Sink *string_sink_new(GString *string, size_t limit);
 
 /* Passes writes to a borrowed sink, which it neither finishes nor frees. */

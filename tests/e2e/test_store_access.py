@@ -267,3 +267,11 @@ def test_a_token_for_one_kind_of_store_does_not_reach_a_fallback_in_another(gs):
         gs.fetch("app.bin", "--fallback", f"{mirror.url}/app.bin",
                  "--token-command", f"echo {gs.server.new_token()}")
     assert {request.headers["authorization"] for request in mirror.requests} == {None}
+
+
+def test_the_query_of_a_signed_url_is_never_shown(web, tmp_path):
+    plan = tmp_path / "plan.yaml"
+    plan.write_text(f"benchmarks: ['true']\npublish: {{to: '{web.folder}?sig=HUSH'}}\n")
+    for command in (["run", "--dry-run"], ["run", "--dry-run", "--json"], ["doctor"]):
+        result = dutprof(*command, plan, env=web.env, cwd=tmp_path, status=None)
+        assert web.folder in result.stdout and "HUSH" not in result.stdout + result.stderr

@@ -15,14 +15,21 @@ from lab.program import dutprof, dutprof_json
 pytest_plugins = ["lab.places"]
 
 LATEST = ["--manifest", "--latest", "app-LATEST.bin"]
+LATEST_MANIFEST = "app-LATEST.bin.manifest.json"
 
 
 def night(number):
     return ["--recorded-at", f"2020-01-{number:02}T02:00:00Z"]
 
 
+def writes(request, name):
+    """Whether it writes to that name, and not to the manifest beside it."""
+    return (request.method in ("PUT", "POST") and name in request.target
+            and f"{name}.manifest" not in request.target)
+
+
 def touches_latest(request):
-    return request.method in ("PUT", "POST") and "LATEST.bin" in request.target
+    return writes(request, "LATEST.bin")
 
 
 def test_any_name_and_size_comes_back(place):
@@ -58,7 +65,7 @@ def test_only_a_later_recording_becomes_latest(place):
     assert publish(b"second", "app-2.bin", 2) == "updated"
     assert publish(b"third", "app-2.bin", 3) == "updated"
     assert place.get("app-2.bin") == place.get("app-LATEST.bin") == b"third"
-    assert json.loads(place.get("app-LATEST.manifest.json")) == {
+    assert json.loads(place.get(LATEST_MANIFEST)) == {
         "format": 1, "recorded_at": "2020-01-03T02:00:00.000Z",
         "artifact": {"name": "app-2.bin", "size": 5,
                      "sha256": hashlib.sha256(b"third").hexdigest()}}
@@ -77,22 +84,22 @@ def test_the_latest_recording_wins_a_race(request, kind):
         list(pool.map(lambda n: place.publish(b"%d" % n, f"app-{n}.bin", *LATEST, *night(n)),
                       [3, 6, 1, 5, 2, 4]))
     assert place.get("app-LATEST.bin") == b"6"
-    assert json.loads(place.get("app-LATEST.manifest.json"))["artifact"]["name"] == "app-6.bin"
+    assert json.loads(place.get(LATEST_MANIFEST))["artifact"]["name"] == "app-6.bin"
 
 
 @pytest.mark.parametrize("kind", ["s3", "gs"])
 @pytest.mark.parametrize("exists", [False, True])
-@pytest.mark.parametrize("contested", ["LATEST.bin", "LATEST.manifest"])
+@pytest.mark.parametrize("contested", ["LATEST.bin", "LATEST.bin.manifest"])
 def test_a_rival_between_looking_and_writing_is_noticed(request, kind, exists, contested):
     place = request.getfixturevalue(kind)
     if exists:
         place.publish(b"1", "app-1.bin", *LATEST, *night(1))
     rival = after(lambda: place.publish(b"3", "app-3.bin", *LATEST, *night(3)))
-    choose = first(lambda r: r.method in ("PUT", "POST") and contested in r.target, rival)
+    choose = first(lambda request: writes(request, contested), rival)
     with place.behind_proxy(choose) as (_, seen):
         assert seen.publish(b"2", "app-2.bin", *LATEST, *night(2))["latest"] == "newer"
     assert place.get("app-LATEST.bin") == b"3"
-    assert json.loads(place.get("app-LATEST.manifest.json"))["artifact"]["name"] == "app-3.bin"
+    assert json.loads(place.get(LATEST_MANIFEST))["artifact"]["name"] == "app-3.bin"
 
 
 def test_latest_gets_our_bytes_though_the_version_was_replaced(remote_place):
@@ -123,12 +130,44 @@ def test_a_manifest_that_lags_does_not_spoil_its_object(request, tmp_path, kind)
         pytest.skip("needs a file system with extended attributes")
     place = request.getfixturevalue(kind)
     place.publish(b"one", "app-1.bin", *LATEST, *night(1))
-    stale = place.get("app-LATEST.manifest.json")
+    stale = place.get(LATEST_MANIFEST)
     place.publish(b"three", "app-3.bin", *LATEST, *night(3))
-    place.put("app-LATEST.manifest.json", stale)
+    place.put(LATEST_MANIFEST, stale)
     result = place.fetch("app-LATEST.bin")
     assert result["verified"] and result["recorded_at"].startswith("2020-01-03")
     assert place.publish(b"two", "app-2.bin", *LATEST, *night(2))["latest"] == "newer"
+
+
+@pytest.mark.parametrize("name, manifest", [
+    ("app-1.2", "app-1.2"), ("app-1.prof", "app-1.prof"), ("app-1.data.zst", "app-1.data")])
+def test_fetch_finds_the_manifest_of_any_name(web, name, manifest):
+    web.publish(b"whole", name, "--manifest")
+    assert web.fetch(name)["verified"]
+    web.put(name, b"torn")
+    assert f"or remove {web.url(manifest)}.manifest.json" in web.fetch(name, status=1)
+
+
+def test_a_time_from_a_wrong_clock_does_not_hold_latest(web):
+    web.publish(b"first", "app-1.bin", *LATEST)
+    manifest = {**json.loads(web.get(LATEST_MANIFEST)), "recorded_at": "2162-01-01T00:00:00Z"}
+    web.put(LATEST_MANIFEST, json.dumps(manifest).encode())
+    assert not web.fetch("app-LATEST.bin", "--max-age", "1h")["recorded_at"].startswith("2162")
+    assert web.publish(b"next", "app-2.bin", *LATEST)["latest"] == "updated"
+
+
+@pytest.mark.parametrize("junk, cause", [(b"<html>Log in", "not compressed"), (b"", "empty")])
+def test_junk_under_the_name_of_an_archive_is_refused(place, junk, cause):
+    place.put("app-1.perf.data.bz2", junk)
+    assert cause in place.fetch("app-1.perf.data.bz2", status=1)
+    assert not place.fetched.exists()
+    place.fetch("app-1.perf.data.bz2", "--raw")
+    assert place.fetched.read_bytes() == junk
+
+
+def test_the_access_check_asks_for_the_real_name_of_latest(remote_place):
+    with remote_place.behind_proxy(lambda r: "LATEST.bz2" in r.target and answer(403)) as (_, seen):
+        assert "403" in seen.publish(b"x", "app-1.bz2", "--latest", "app-LATEST.bz2", "--dry-run",
+                                     status=3)
 
 
 def test_fetch_reads_what_other_tools_uploaded(place):
@@ -210,9 +249,11 @@ def test_the_ways_to_name_a_local_place(tmp_path):
     (["gs://bucket/x", "--acl", "everyone"], 2, "project-private"),
     (["s3://bucket/x", "--endpoint", "minio:9000"], 2, "http[s]://"),
     (["out/x.bin", "--latest", "../x.bin"], 2, "in its folder"),
-    (["out/x.bin", "--latest", "x.bz2"], 2, "must end with .bin"),
+    (["out/x.bin", "--latest", "x.bz2"], 2, "no suffix of a compression"),
     (["out/x\n.bin"], 2, "not printable"),
     (["out/x", "--recorded-at", "yesterday"], 2, "not a time"),
+    (["out/x", "--recorded-at", "2162-01-01T00:00:00Z"], 2, "in the future"),
+    (["out/x.bz2", "--latest", "x.zst"], 2, "must end with .bz2"),
     (["in.bin/x"], 3, "Not a directory"),
     (["in.bin/below/x", "--dry-run"], 3, "Not a directory"),
     (["s3://bucket/x"], 3, "AWS_ACCESS_KEY_ID"),

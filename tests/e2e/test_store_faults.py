@@ -45,7 +45,8 @@ def test_a_fault_at_every_step_is_survived(remote_place, fault):
     with remote_place.behind_proxy(once_for_each(FAULTS[fault])) as (_, seen):
         assert seen.publish(DATA, "app-1.bin", *LATEST)["latest"] == "updated"
     assert remote_place.get("app-1.bin") == remote_place.get("app-LATEST.bin") == DATA
-    assert json.loads(remote_place.get("app-LATEST.manifest.json"))["artifact"]["size"] == len(DATA)
+    assert json.loads(remote_place.get("app-LATEST.bin.manifest.json"))["artifact"]["size"] == len(
+        DATA)
     with remote_place.behind_proxy(once_for_each(FAULTS[fault])) as (_, seen):
         assert seen.fetch("app-LATEST.bin")["verified"]
     assert remote_place.fetched.read_bytes() == DATA

@@ -63,6 +63,16 @@ static void test_crc32c(void)
     }
 }
 
+static void test_a_token_stays_with_its_server(void)
+{
+    StoreSettings settings = {.token_command = "secret"};
+    const char *url = "https://one.test/a/b";
+    g_assert_nonnull(store_settings_for("https://ONE.test/c", url, &settings).token_command);
+    g_assert_null(store_settings_for("https://one.test:8/a/b", url, &settings).token_command);
+    g_assert_null(store_settings_for("https://two.test/a/b", url, &settings).token_command);
+    g_assert_nonnull(store_settings_for("gs://two/", "gs://one/", &settings).token_command);
+}
+
 static void test_manifests_in_their_own_folder(void)
 {
     g_autofree char *root = g_dir_make_tmp(NULL, NULL);
@@ -97,5 +107,6 @@ int main(int argc, char **argv)
     g_test_add_func("/store/slices", test_slices_reach_past_four_gib);
     g_test_add_func("/store/crc32c", test_crc32c);
     g_test_add_func("/store/manifest-folder", test_manifests_in_their_own_folder);
+    g_test_add_func("/store/token-stays-with-its-server", test_a_token_stays_with_its_server);
     return g_test_run();
 }
