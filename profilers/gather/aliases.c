@@ -14,30 +14,66 @@ static const char *const KIND_NAMES[] = {"host", "domain", "user",    "ipv4",
                                          "ipv6", "mac",    "instance"};
 
 static const char *const COMMON_NAMES[] = {
-    "root",  "nobody", "local",  "localhost*", "localdomain*", "ip6-*", "lost+found",
-    "linux", "kernel", "(none)", "invalid",    "unknown",      "user",  NULL};
+    "root",  "nobody", "local",  "localhost*", "localdomain*", "ip6-*",   "lost+found",
+    "linux", "kernel", "(none)", "invalid",    "unknown",      "user",    "none",
+    "null",  "true",   "false",  "info",       "warn",         "warning", "error",
+    "debug", "trace",  "notice", "fatal",      "critical",     NULL};
 
 #define USER_NAME "[A-Za-z_][\\w-]*+(?:\\.[\\w-]++)*+"
+#define SYSLOG_HOST "^(?:" SYSLOG_STAMP ") \\K"
+#define SYSLOG_TAG "[\\w./()@-]++"
 
 /* What can be told by its shape or its place. Earlier ones win. */
 static const struct {
     Kind kind;
     const char *pattern;
+    bool teaches; /* the place is so sure that the name is replaced elsewhere too */
 } SHAPES[] = {
-    {INSTANCE, "(?<![[:alnum:]])i-(?:[0-9a-f]{17}|[0-9a-f]{8})(?![[:alnum:]])"},
-    {HOST, "(?<![[:alnum:]])(?:ip|ec2)(?:-\\d{1,3}){4}(?![[:alnum:]])"},
+    {INSTANCE, "(?<![[:alnum:]])i-(?:[0-9a-f]{17}|[0-9a-f]{8})(?![[:alnum:]])", false},
+    {HOST, "(?<![[:alnum:]])(?:ip|ec2)(?:-\\d{1,3}){4}(?![[:alnum:]])", false},
     {HOST,
-     "^(?:" SYSLOG_STAMP ") \\K[A-Za-z][\\w.-]*+(?= [\\w./()@-]++(?:\\[\\d+\\]: |(?<=kernel): ))"},
-    {MAC, "(?<![[:alnum:]])[[:xdigit:]]{2}([:-])[[:xdigit:]]{2}(?:\\1[[:xdigit:]]{2}){4,30}"
-          "(?![[:alnum:]])"},
-    {MAC, "\\b(?:enx|wlx)\\K[[:xdigit:]]{12}\\b"},
-    {IPV6, "(?<![[:alnum:]])[[:xdigit:]]{4}(?::[[:xdigit:]]{0,4}){2,7}(?<!:(?<!::))"
-           "(?![[:alnum:]]|\\.\\d)"},
-    {IPV4, "(?<!\\d)(?<!\\d\\.)\\d{1,3}(?:\\.\\d{1,3}){3}(?!\\d)(?!(?:\\.\\d+){2})"},
-    {USER, "/home/\\K" USER_NAME},
-    {USER, "(?:(?:Accepted|Failed) [\\w/-]+ for (?!invalid user)|[Ii]nvalid user |for user |"
-           "\\b(?:r?user|USER|LOGNAME|logname|acct)=\"?)\\K" USER_NAME},
+     SYSLOG_HOST "[A-Za-z][\\w.-]*+(?= (?:" SYSLOG_TAG "\\[\\d+\\]|kernel|sudo|su|systemd): )",
+     true},
+    /* Applications' logs have words there too, mostly after a time that ends with Z. */
+    {HOST, SYSLOG_HOST "(?<!Z )[A-Za-z]++[\\d-][\\w.-]*+(?= " SYSLOG_TAG ": )", true},
+    {HOST, SYSLOG_HOST "(?<!Z )[a-z][\\w.-]*+(?= " SYSLOG_TAG ": )", false},
+    {MAC,
+     "(?<![[:alnum:]])[[:xdigit:]]{2}([:-])[[:xdigit:]]{2}(?:\\1[[:xdigit:]]{2}){4,30}"
+     "(?![[:alnum:]])",
+     false},
+    {MAC, "\\b(?:enx|wlx)\\K[[:xdigit:]]{12}\\b", false},
+    {IPV6,
+     "(?<![[:alnum:]])[[:xdigit:]]{4}(?::[[:xdigit:]]{0,4}){2,7}(?<!:(?<!::))"
+     "(?![[:alnum:]]|\\.\\d)",
+     false},
+    {IPV4, "(?<!\\d)(?<!\\d\\.)\\d{1,3}(?:\\.\\d{1,3}){3}(?!\\d)(?!(?:\\.\\d+){2})", false},
+    {USER, "/home/\\K" USER_NAME, true},
+    {USER,
+     "(?:Accepted [\\w/-]+ for |session (?:opened|closed) for user |"
+     "(?:Disconnected from|by|authenticating|session \\w{1,12} of) user (?=\\S+ "
+     "[\\da-f]+[.:]|\\S+\\.$)|"
+     "\\b(?:SUDO_USER|USER|LOGNAME|logname|ruser)=\"?)\\K" USER_NAME,
+     true},
+    {USER, "\\bsudo(?:\\[\\d+\\])?: ++\\K" USER_NAME "(?= : )", true},
+    {USER, "\\bby \\K" USER_NAME "(?=\\(uid=)", true},
+    /* Scanners try ordinary words as names, and "for user" occurs in prose. */
+    {USER,
+     "(?:Failed [\\w/-]+ for (?!invalid user)|[Ii]nvalid user |(?:for|Disconnected from) user |"
+     "\\b(?:user|acct)=\"?)\\K" USER_NAME,
+     false},
 };
+
+/* What comes before four numbers that are a version. */
+#define AFTER_ANY_PACKAGE                                                                          \
+    "version\\W{0,12}|\\bv|[a-z\\d]==|\\b(?:nvidia|cuda|cudnn|nccl)[\\w.+-]*+ *"
+#define AFTER_NEURON_PACKAGE                                                                       \
+    "(?:version|loaded|on disk|upgradable from|"                                                   \
+    "\\b(?:runtime|driver|compiler|firmware|collectives|tools|library|sdk|release|ver)|"           \
+    "(?:\\baws|neuron|nrt|nccom|torch|rocm|amdgpu)[\\w.+-]*+(?::\\w+|/\\S+)?)"                     \
+    "(?:\\W+\\d+(?:\\.\\d+){3}[\\w+-]*+(?: to| over)?)?\\W*"
+#define AFTER_ADDRESS_WORD                                                                         \
+    "(?:(?:host|addr|address|server|peer|endpoint|(?<![a-z])ip|_id|\\.com|\\.net|\\.org)\\W*|@|//" \
+    ")"
 
 struct Aliases {
     GHashTable *by_key;                    /* "kind original" to alias */
@@ -46,7 +82,7 @@ struct Aliases {
     int counts[KIND_COUNT];
     json_t *map;
     GRegex *shapes[G_N_ELEMENTS(SHAPES)];
-    GRegex *version_before, *package_line;
+    GRegex *version_before, *package_line, *address_before;
 };
 
 typedef struct {
@@ -122,11 +158,17 @@ static bool is_version(const Aliases *self, const guint8 *bytes, const char *tex
         bytes[0] == 10 || bytes[0] == 100 || bytes[0] == 169 || bytes[0] == 172 || bytes[0] == 192;
     size_t from = place.start - MIN(place.start, VERSION_CONTEXT);
     const char *newline = memrchr(text + from, '\n', place.start - from);
-    const char *line = newline ? newline + 1 : text + from;
+    const char *line = newline ? newline + 1 : text + from, *after = text + place.end;
     gssize length = text + place.start - line;
-    return !is_private &&
-           g_regex_match_full(bytes[0] <= 2 ? self->package_line : self->version_before, line,
-                              length, 0, 0, NULL, NULL);
+    if (length >= 4 && !memcmp(line + length - 4, ".so.", 4))
+        return true;
+    if (is_private || (after[0] == ':' && g_ascii_isdigit(after[1])) ||
+        g_regex_match_full(self->address_before, line, length, 0, 0, NULL, NULL))
+        return false;
+    bool has_build = after[0] == '+' && g_ascii_isalnum(after[1]);
+    return g_regex_match_full(self->version_before, line, length, 0, 0, NULL, NULL) ||
+           (bytes[0] <= 2 &&
+            (has_build || g_regex_match_full(self->package_line, line, length, 0, 0, NULL, NULL)));
 }
 
 /* One spelling for each thing, or NULL for what identifies nothing. */
@@ -186,6 +228,8 @@ static bool find_shapes(Aliases *self, const char *text, size_t size, GArray *sw
                 overlaps(taken, swap) ? NULL : identity_of(self, SHAPES[i].kind, text, swap);
             if (!identity)
                 continue;
+            if (SHAPES[i].teaches)
+                (SHAPES[i].kind == HOST ? aliases_learn_host : aliases_learn_user)(self, identity);
             swap.alias = alias_of_found(self, SHAPES[i].kind, identity);
             claim(swaps, taken, swap);
         }
@@ -270,11 +314,9 @@ Aliases *aliases_new(void)
     self->map = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(SHAPES); i++)
         self->shapes[i] = pattern_compile(SHAPES[i].pattern, 0, NULL);
-    self->version_before = pattern_compile("version\\W{0,12}\\z", G_REGEX_CASELESS, NULL);
-    self->package_line = pattern_compile(
-        "(?:version|loaded|on disk|^(?:ii +)?[\\w.+-]*(?:aws|neuron|torch|rocm|amdgpu)[\\w.+-]*"
-        "(?:/\\S+)?)\\W*\\z",
-        G_REGEX_CASELESS, NULL);
+    self->version_before = pattern_compile("(?:" AFTER_ANY_PACKAGE ")\\z", G_REGEX_CASELESS, NULL);
+    self->package_line = pattern_compile(AFTER_NEURON_PACKAGE "\\z", G_REGEX_CASELESS, NULL);
+    self->address_before = pattern_compile(AFTER_ADDRESS_WORD "\\z", G_REGEX_CASELESS, NULL);
     return self;
 }
 
@@ -287,5 +329,6 @@ void aliases_free(Aliases *self)
         g_regex_unref(self->shapes[i]);
     g_regex_unref(self->version_before);
     g_regex_unref(self->package_line);
+    g_regex_unref(self->address_before);
     g_free(self);
 }

@@ -17,7 +17,7 @@ void aliases_learn_user(Aliases *aliases, const char *name);
 /* Learns from [user@]host[:port]. */
 void aliases_learn_address(Aliases *aliases, const char *address);
 
-/* Appends `text` to `out`, with aliases in place. */
+/* Appends `text` to `out`, with aliases in place. A NUL must follow its `size` bytes. */
 bool aliases_apply(Aliases *aliases, const char *text, size_t size, GString *out, GError **error);
 
 /* From each alias to what it stands for. Borrowed. */

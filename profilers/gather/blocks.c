@@ -27,9 +27,28 @@ static size_t before_open_key(const char *text, size_t cut)
     return cut;
 }
 
+/* A secret's name may be lines above it, so the cut goes before the last of the outermost lines. */
+static size_t before_open_entry(const char *text, size_t cut)
+{
+    size_t best = cut, least = SIZE_MAX;
+    for (size_t start = cut; start && least;) {
+        start = after_last(text, start - 1, '\n');
+        if (cut - start > LONGEST_KEY)
+            break;
+        size_t indent = strspn(text + start, " \t");
+        if (indent < least && !strchr("\r\n", text[start + indent]) &&
+            strncmp(text + start, "-----END ", 9) != 0) {
+            best = start;
+            least = indent;
+        }
+    }
+    return best;
+}
+
 static size_t choose_cut(const GString *text)
 {
-    size_t cut = before_open_key(text->str, after_last(text->str, text->len, '\n'));
+    size_t lines = after_last(text->str, text->len, '\n');
+    size_t cut = before_open_key(text->str, before_open_entry(text->str, lines));
     if (cut || text->len < LONGEST_LINE)
         return cut;
     cut = after_last(text->str, text->len, ' ');

@@ -59,8 +59,11 @@ static const char *const *profile_names(const GatherSettings *settings)
 
 static Profile *profile_for(const GatherSettings *settings, GError **error)
 {
+    for (char **name = settings->profile; name && *name; name++)
+        if (!rules_file_check(*name, error))
+            return NULL;
     g_autoptr(Profile) profile = profile_load(profile_names(settings), error);
-    if (!profile || (settings->filter && !patterns_read(settings->filter, profile->secrets, error)))
+    if (!profile || !patterns_read(settings->filter, profile->secrets, error))
         return NULL;
     add_paths(profile, settings->compiler_output, ORIGIN_USER);
     add_paths(profile, settings->compiler_dir, ORIGIN_COMPILER);
@@ -116,6 +119,16 @@ static char *value_of(char **words, int i, const char *flag)
     return text_same_name(start, flag) && words[i][length] == '=' ? words[i] + length + 1 : NULL;
 }
 
+static void learn_selected(Aliases *aliases, const char *selector)
+{
+    g_auto(GStrv) parts = g_strsplit_set(selector, "!=,", -1);
+    if (!parts[0] || !text_same_name(g_strstrip(parts[0]), "name"))
+        return;
+    for (char **name = parts + 1; *name; name++)
+        if (!strpbrk(*name, "*?["))
+            aliases_learn_address(aliases, g_strstrip(*name));
+}
+
 static Aliases *first_aliases(const GatherRequest *request, const Device *device)
 {
     Aliases *aliases = aliases_new();
@@ -129,11 +142,15 @@ static Aliases *first_aliases(const GatherRequest *request, const Device *device
         const char *other = value_of(words, i, "--device");
         if (other || (other = value_of(words, i, "-d")))
             aliases_learn_address(aliases, other);
+        else if ((other = value_of(words, i, "--select")))
+            learn_selected(aliases, other);
+        else if (g_str_has_prefix(words[i], "-d"))
+            aliases_learn_address(aliases, words[i] + 2);
     }
     return aliases;
 }
 
-/* How the user reaches a store is nobody else's business. */
+/* How the user reaches a store is nobody else's business, and a glob or a label has no alias. */
 static bool record_command_line(const GatherRequest *request, const Harvest *harvest,
                                 GError **error)
 {
@@ -142,7 +159,8 @@ static bool record_command_line(const GatherRequest *request, const Harvest *har
     g_auto(GStrv) words = g_strdupv(request->command_line);
     for (int i = 0; words[i]; i++) {
         char *value = value_of(words, i, "--upload");
-        if (value || (value = value_of(words, i, "--token-command"))) {
+        if (value || (value = value_of(words, i, "--token-command")) ||
+            (request->settings->anonymize && (value = value_of(words, i, "--select")))) {
             char *masked = g_strdup_printf("%.*s" MASK, (int)(value - words[i]), words[i]);
             g_free(words[i]);
             words[i] = masked;

@@ -12,7 +12,7 @@ typedef struct {
     bool modeldata, pb_files;
     bool include;
     char *since;
-    char *filter;
+    GStrv filter;
     bool anonymize;
     double item_timeout;
     int64_t item_size;

@@ -22,7 +22,7 @@ const Option GATHER_OPTIONS[] = {
      .help = "Keep the times of the syslog lines that are filtered out"},
     {OPTION(GatherSettings, since, OPTION_TEXT), .placeholder = "WHEN",
      .help = "Leave out log lines older than this: 2h, or 2026-01-31 02:00"},
-    {OPTION(GatherSettings, filter, OPTION_TEXT), .letter = 'f', .placeholder = "FILE",
+    {OPTION(GatherSettings, filter, OPTION_LIST), .letter = 'f', .placeholder = "FILE",
      .help = "Mask what the regular expressions in this host file match, one a line"},
     {OPTION(GatherSettings, anonymize, OPTION_FLAG),
      .help = "Replace host names, addresses, MACs, user names and instance ids"},

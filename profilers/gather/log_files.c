@@ -24,7 +24,7 @@ const Option LOG_FILES_OPTIONS[] = {
      .help = "Only lines since then, from rotated files too: 2h, or 2026-01-31 02:00"},
     {OPTION(LogFilesSettings, rotated, OPTION_FLAG), .traits = OPTION_COMMAND_ONLY,
      .help = "Also take each file's older generations, such as syslog.2.gz"},
-    {OPTION(LogFilesSettings, filter, OPTION_TEXT), .letter = 'f', .placeholder = "FILE",
+    {OPTION(LogFilesSettings, filter, OPTION_LIST), .letter = 'f', .placeholder = "FILE",
      .help = "Mask what the regular expressions in this host file match, one a line"},
     {OPTION(LogFilesSettings, unmasked, OPTION_FLAG),
      .help = "Leave keys, tokens and passwords as they are"},

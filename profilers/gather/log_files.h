@@ -9,7 +9,7 @@ typedef struct {
     GStrv unit;
     char *since;
     bool rotated;
-    char *filter;
+    GStrv filter;
     bool unmasked;
     double item_timeout;
     int64_t item_size;

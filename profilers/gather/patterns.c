@@ -5,11 +5,12 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 
-GRegex *pattern_compile(const char *pattern, GRegexCompileFlags flags, GError **error)
+static GRegex *compile(const char *pattern, GRegexCompileFlags flags, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    flags |= G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_OPTIMIZE | G_REGEX_NEWLINE_ANYCRLF;
+    flags |= G_REGEX_MULTILINE | G_REGEX_OPTIMIZE | G_REGEX_NEWLINE_ANYCRLF;
     GRegex *regex = g_regex_new(pattern, flags, 0, &cause);
     /* GLib's message quotes the pattern, which may be the very secret. */
     if (!regex)
@@ -18,9 +19,21 @@ GRegex *pattern_compile(const char *pattern, GRegexCompileFlags flags, GError **
     return regex;
 }
 
+GRegex *pattern_compile(const char *pattern, GRegexCompileFlags flags, GError **error)
+{
+    return compile(pattern, flags | G_REGEX_RAW, error);
+}
+
+bool rules_file_check(const char *path, GError **error)
+{
+    struct stat status;
+    return stat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) ||
+           fail(error, ERROR_USAGE, "%s is not a regular file; save its text in one", path);
+}
+
 static char *read_as_utf8(const char *path, GError **error)
 {
-    g_autoptr(GString) saved = file_read(path, MIB, error);
+    g_autoptr(GString) saved = rules_file_check(path, error) ? file_read(path, MIB, error) : NULL;
     if (!saved)
         return NULL;
     bool is_wide =
@@ -35,7 +48,7 @@ static char *read_as_utf8(const char *path, GError **error)
     return text;
 }
 
-bool patterns_read(const char *path, GPtrArray *patterns, GError **error)
+static bool add_patterns(const char *path, GPtrArray *patterns, GError **error)
 {
     g_autofree char *text = read_as_utf8(path, error);
     if (!text) {
@@ -52,11 +65,19 @@ bool patterns_read(const char *path, GPtrArray *patterns, GError **error)
         if (!g_utf8_validate(lines[i], -1, NULL))
             return fail(error, ERROR_USAGE, "%s:%d: not UTF-8; save the file as UTF-8", path,
                         i + 1);
-        GRegex *regex = pattern_compile(lines[i], 0, error);
+        GRegex *regex = compile(lines[i], 0, error);
         if (!regex)
             return fail_while(error, "%s:%d: ", path, i + 1);
         g_ptr_array_add(patterns, regex);
     }
+    return true;
+}
+
+bool patterns_read(GStrv paths, GPtrArray *patterns, GError **error)
+{
+    for (; paths && *paths; paths++)
+        if (!add_patterns(*paths, patterns, error))
+            return false;
     return true;
 }
 

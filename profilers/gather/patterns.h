@@ -6,8 +6,11 @@
 /* Matches bytes that need not be UTF-8; ^ and $ match at each line. Fails with ERROR_USAGE. */
 GRegex *pattern_compile(const char *pattern, GRegexCompileFlags flags, GError **error);
 
-/* Adds a GRegex for each line of a file that is not blank. */
-bool patterns_read(const char *path, GPtrArray *patterns, GError **error);
+/* Refuses a pipe or a device, since a file of rules is read more than once; ERROR_USAGE. */
+bool rules_file_check(const char *path, GError **error);
+
+/* Adds a GRegex for each line of the files that is not blank. These match UTF-8, not bytes. */
+bool patterns_read(GStrv paths, GPtrArray *patterns, GError **error);
 
 /* Whether one of the NULL-terminated shell patterns matches, in any letter case. */
 bool name_matches(const char *const *patterns, const char *name);

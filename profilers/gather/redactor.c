@@ -19,13 +19,65 @@ static bool mark_secrets(const GRegex *regex, const char *text, size_t size, gui
     return !cause || fail(error, ERROR_INVALID, "a pattern is too costly to redact it with");
 }
 
+/* The length of the character at `at`; 0 if it is not UTF-8. */
+static size_t character_length(const char *at, const char *end)
+{
+    if ((guchar)*at < 0x80)
+        return 1;
+    return g_unichar_validate(g_utf8_get_char_validated(at, end - at))
+               ? (size_t)g_utf8_skip[(guchar)*at]
+               : 0;
+}
+
+/* A byte that is not UTF-8 is read as Latin-1, which makes two bytes of it. */
+static GString *as_utf8(const char *text, size_t size)
+{
+    GString *wide = g_string_sized_new(size);
+    for (size_t at = 0, length; at < size; at += MAX(length, 1))
+        if ((length = character_length(text + at, text + size)))
+            g_string_append_len(wide, text + at, (gssize)length);
+        else
+            g_string_append_unichar(wide, (guchar)text[at]);
+    return wide;
+}
+
+static void narrow_marks(const guint8 *wide, const char *text, size_t size, guint8 *marks)
+{
+    for (size_t at = 0, length; at < size; at += MAX(length, 1)) {
+        length = character_length(text + at, text + size);
+        if (*wide)
+            memset(marks + at, 1, MAX(length, 1));
+        wide += length ? length : 2;
+    }
+}
+
+static bool mark_all(const GPtrArray *secrets, const char *text, size_t size, guint8 **marks,
+                     GError **error)
+{
+    g_autoptr(GString) wide = NULL;
+    g_autofree guint8 *wide_marks = NULL;
+    for (guint i = 0; secrets && i < secrets->len; i++) {
+        const GRegex *regex = secrets->pdata[i];
+        bool takes_bytes = g_regex_get_compile_flags(regex) & G_REGEX_RAW;
+        if (!takes_bytes && !wide && !g_utf8_validate_len(text, size, NULL))
+            wide = as_utf8(text, size);
+        if (!(takes_bytes || !wide ? mark_secrets(regex, text, size, marks, error)
+                                   : mark_secrets(regex, wide->str, wide->len, &wide_marks, error)))
+            return false;
+    }
+    if (wide_marks && !*marks)
+        *marks = g_malloc0(size + 1);
+    if (wide_marks)
+        narrow_marks(wide_marks, text, size, *marks);
+    return true;
+}
+
 static bool mask(const GPtrArray *secrets, const char *text, size_t size, GString *out,
                  int64_t *masks, GError **error)
 {
     g_autofree guint8 *marks = NULL;
-    for (guint i = 0; secrets && i < secrets->len; i++)
-        if (!mark_secrets(secrets->pdata[i], text, size, &marks, error))
-            return false;
+    if (!mark_all(secrets, text, size, &marks, error))
+        return false;
     size_t copied = 0;
     for (const guint8 *next; marks && (next = memchr(marks + copied, 1, size - copied)); ++*masks) {
         g_string_append_len(out, text + copied, next - marks - (gssize)copied);

@@ -38,6 +38,8 @@ static const char *const SECRETS[] = {
     KEY("\\n" KEY_LINE "\\nHIDE\\n"),
     KEY_LINE "\r\nHIDE==\r\n-----END PRIVATE KEY-----",
     "Jan  5 10:00:00 box app: " KEY_LINE "\n",
+    "password: |\n  one\n\n  HIDE",
+    "- name: DB_PASSWORD\n  value: HIDE",
 };
 
 static const char *const HARMLESS[] = {
@@ -102,12 +104,39 @@ static void test_aliases(void)
         {"0000:00:1e.0 at 10:00:00 std::abs", "0000:00:1e.0 at 10:00:00 std::abs"},
         {"neuronx-cc   2.15.128.0+56dc", "neuronx-cc   2.15.128.0+56dc"},
         {"neuron: peer 2.15.128.1", "neuron: peer ipv4-3"},
+        {"Neuron Runtime 2.22.14.0 at 2.22.14.1", "Neuron Runtime 2.22.14.0 at ipv4-4"},
+        {"neuron_host=2.22.14.1 runtime 2.22.14.1:80", "neuron_host=ipv4-4 runtime ipv4-4:80"},
+        {"sudo:  alice : PWD=/srv\nalice left", "sudo:  user-2 : PWD=/srv\nuser-2 left"},
+        {"bob.log in /home/bob", "user-3.log in /home/user-3"},
+        {"Disconnected from user eve 10.0.0.1; eve",
+         "Disconnected from user user-4 ipv4-1; user-4"},
+        {"Invalid user test; a test", "Invalid user user-5; a test"},
+        {"Jan  5 10:00:00 gpu9 app: on gpu9", "Jan  5 10:00:00 host-3 app: on host-3"},
+        {"Jan  5 10:00:00 zeus app: up", "Jan  5 10:00:00 host-4 app: up"},
     };
     g_autoptr(Aliases) aliases = aliases_new();
     aliases_learn_address(aliases, "ubuntu@trn7.lab.example.org:22");
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *text = redact_text(&(Redactor){.aliases = aliases}, CASES[i][0]);
         g_assert_cmpstr(text, ==, CASES[i][1]);
+    }
+}
+
+static void test_aliases_spare_versions_and_words(void)
+{
+    static const char *const KEPT[] = {
+        "libnrt.so.2.22.14.0 libcufft.so.10.9.0.58",
+        "in site-packages/neuronxcc-2.15.128.0+56dc and x-2.15.128.0+56dc",
+        "/var/cache/aws-neuronx-dkms-2.19.64.0.noarch.rpm",
+        "upgrade aws-neuronx-dkms:amd64 2.18.12.0 2.19.64.0",
+        "Neuron driver v2.19.64.0, nvidia-cublas-cu12==12.1.3.1",
+        "2026-01-05T10:00:00+00:00 INFO main[7]: info",
+        "2026-01-05T10:00:00Z loading model: done",
+    };
+    g_autoptr(Aliases) aliases = aliases_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(KEPT); i++) {
+        g_autofree char *text = redact_text(&(Redactor){.aliases = aliases}, KEPT[i]);
+        g_assert_cmpstr(text, ==, KEPT[i]);
     }
 }
 
@@ -138,6 +167,7 @@ int main(int argc, char **argv)
     g_test_add_func("/redact/secrets", test_secrets);
     g_test_add_func("/redact/chunking", test_any_chunking_gives_the_same_text);
     g_test_add_func("/redact/aliases", test_aliases);
+    g_test_add_func("/redact/spared", test_aliases_spare_versions_and_words);
     g_test_add_func("/redact/times", test_times);
     return g_test_run();
 }
