@@ -27,7 +27,7 @@ SECRETS = [
     "https://§§§@example.org/x", "mysql -u root -p§ db", "docker login -u me -p § registry",
     "redis-cli -a §", "curl -ume:§ x", "wandb login §", "echo me:§ | chpasswd", "requirepass §",
     "db.example:5432:app:me:§", "*:*:*:me:§", "sk_" + "live_§§§",
-    "https://hooks.slack.com/" + "services/T0/B0/§",
+    "postgres://me:§/§@db/x", "https://hooks.slack.com/" + "services/T0/B0/§",
 ]
 HARMLESS = """\
 max_tokens=512 tokens_per_second=31.5 token_count=7 time_per_token: 3 ms MAX_TOKEN_LEN=9
@@ -41,7 +41,7 @@ key=value sort_key=name CACHE_KEY=abc num_key_value_heads: 8
 secret:
   name: mine
 mysql -P 3306 -p db; docker run -p 80:80 image; mkdir -p a
-ssh://git@example.org/x https://me@example.org
+ssh://git@example.org/x https://me@example.org http://example.org:8080/@me
 train.py:1234:main:INFO:started
 Failed password for root, password expired
 """

@@ -15,15 +15,17 @@ secrets:
   # Values that their names give away.
   - |-
     (?xi)
+    # Only for speed: most places fail here at once.
+    (?= [_. -]?+ (?:pass|pw|psk|secret|cred|token|key|auth) | - | config )
     (?<flag> (?<![\w-]) --?(?=[a-z]) [\w.-]{0,40}? | \b(?:configure|config)[ ]set[ ] [\w.-]{0,60}? )?
     # The name. A model's tokens and a compiler's passes are not secrets.
     (?: (?: (?<phrase> passw(?:or)?ds? | passphrase | secrets?(?!\w) ) | secret | credentials?
-          | (?: api|access|secret|private|account|license|encryption|signing|client|auth|master
-              | shared|storage|subscription ) [_ -]?keys?
-          | (?: wandb|openai|anthropic|azure|stripe|app|deploy|hmac|jwt ) [_-]?key
-          | (?: hf|hub|api|auth|access|refresh|session|bearer|bot|gitlab ) [_-]?token
+          | (?<= api|access|secret|private|account|license|encryption|signing|client|auth|master
+               | shared|storage|subscription ) [_ -]?keys?
+          | (?<= wandb|openai|anthropic|azure|stripe|app|deploy|hmac|jwt ) [_-]?key
+          | (?<= hf|hub|api|auth|access|refresh|session|bearer|bot|gitlab ) [_-]?token
           | (?-i: _KEY (?<!CACHE_KEY|SORT_KEY|PUBLIC_KEY|PARTITION_KEY|HASH_KEY|META_KEY) )
-          | (?: ssh|db|pg|sql|admin|root|user|smtp|ftp|store|key ) [_-]? (?:pass|pwd?)
+          | (?<= ssh|db|pg|sql|admin|root|user|smtp|ftp|store|key ) [_-]? (?:pass|pwd?)
           | (?<![a-z]) psk
         ) (?&suffix)
       | token (?<! bos_token|eos_token|pad_token|unk_token|sep_token|cls_token|mask_token
@@ -32,7 +34,7 @@ secrets:
           | (?: _?\d{1,3} | [_.-](?:read|write|r[ow]|prod|dev|test|staging|value|old|new) ){0,2} )
         (?! (?&number) )
       | [_.-] (?: pwd? | pass (?<!ward.pass) ) \d{0,3}
-      | (?: (?<![a-z]) pass (?=\d{0,3}=) | ^[ \t]{0,40}+ (?-i:pass) | (?<=") pass (?=") )
+      | (?: (?<![a-z]) pass (?=\d{0,3}=) | (?<=^|^[ ]|[ ]{2}|\t) (?-i:pass) | (?<=") pass (?=") )
         \d{0,3} (?! (?&number) )
       | \b pwd (?! ["']?[ ]?[:=][ ]?["']?[/~] )
       | (?<!\w) _auth )
@@ -92,6 +94,7 @@ secrets:
   - '"auth"[ \t]*:[ \t]*"\K[^"\r\n]+'
   # URLs: passwords and signatures.
   - '://[^\s/:@]*+:\K[^\s/]+(?=@)'
+  - '://[\w.-]*+:\K(?!\d++/)[^\s@]{1,200}+(?=@)'
   - '\bhttps?://\K[\w.~%+=-]{16,}+(?=(?::(?:x-oauth-basic)?)?@)'
   - '(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks|webhook\.office\.com)/\K[\w/@-]+'
   - '(?i)[?&](?:sig|signature|x-amz-signature|x-goog-signature|key)=\K[^\s&"'']+'
