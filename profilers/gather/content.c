@@ -8,12 +8,13 @@
 
 enum { SAMPLE = 64 << 10, HOLE = 16 << 20, TAR_MAGIC_AT = 257 };
 
-/* Tells text from binary by the first bytes, and passes text on as UTF-8. */
+/* Tells text from binary block by block, and passes text on as UTF-8. */
 typedef struct {
     Sink sink;
     Content *content;
     GString *pending;
-    bool decided;
+    bool strict, decided, is_wide;
+    size_t size, binary_size;
     char first[4];
 } Sniffer;
 
@@ -29,7 +30,7 @@ typedef struct {
 } Clipper;
 
 /* A run of NULs counts once, since a crash leaves such runs in logs. */
-static bool looks_binary(const guchar *bytes, size_t size)
+static bool looks_binary(const char *bytes, size_t size, bool is_first)
 {
     size_t odd = 0, counted = 0;
     for (size_t i = 0; i < size; i++) {
@@ -38,21 +39,44 @@ static bool looks_binary(const guchar *bytes, size_t size)
         counted++;
         odd += g_ascii_iscntrl(bytes[i]) && (!bytes[i] || !strchr("\t\n\r\f\v\b\a\033", bytes[i]));
     }
-    return odd > 1 + counted / 100 ||
-           (size > TAR_MAGIC_AT + 5 && memcmp(bytes + TAR_MAGIC_AT - 1, "\0ustar", 6) == 0);
+    /* A short last block is no reason to doubt all the text before it. */
+    return odd > 1 + (is_first ? counted : SAMPLE) / 100;
+}
+
+/* tar and safetensors, whose first block can pass for text. */
+static bool has_binary_magic(const GString *start)
+{
+    return (start->len > TAR_MAGIC_AT + 5 &&
+            !memcmp(start->str + TAR_MAGIC_AT - 1, "\0ustar", 6)) ||
+           (start->len > 10 && (start->str[0] || start->str[1] || start->str[2]) &&
+            !memcmp(start->str + 4, "\0\0\0\0{\"", 6));
+}
+
+static void judge_start(Sniffer *self)
+{
+    const GString *text = self->pending;
+    self->decided = true;
+    memcpy(self->first, text->str, MIN(text->len, sizeof self->first));
+    self->is_wide =
+        g_str_has_prefix(text->str, "\xff\xfe") || g_str_has_prefix(text->str, "\xfe\xff");
+    self->content->binary =
+        has_binary_magic(text) ||
+        (!self->is_wide && looks_binary(text->str, MIN(text->len, SAMPLE), true));
+    if (self->is_wide)
+        self->sink.next = encoding_sink_new(self->sink.next);
 }
 
 static bool pass_pending(Sniffer *self, GError **error)
 {
     GString *text = self->pending;
-    if (!self->decided) {
-        self->decided = true;
-        memcpy(self->first, text->str, MIN(text->len, sizeof self->first));
-        if (g_str_has_prefix(text->str, "\xff\xfe") || g_str_has_prefix(text->str, "\xfe\xff"))
-            self->sink.next = encoding_sink_new(self->sink.next);
-        else
-            self->content->binary = looks_binary((guchar *)text->str, MIN(text->len, SAMPLE));
+    if (!self->decided)
+        judge_start(self);
+    for (size_t at = 0; !self->is_wide && at < text->len; at += SAMPLE) {
+        size_t size = MIN(text->len - at, SAMPLE);
+        self->size += size;
+        self->binary_size += looks_binary(text->str + at, size, false) ? size : 0;
     }
+    self->content->binary |= self->strict && self->binary_size;
     if (self->content->binary)
         return fail(error, ERROR_INVALID, "binary");
     bool done = sink_write(self->sink.next, text->str, text->len, error);
@@ -78,11 +102,12 @@ static void sniffer_clear(Sink *sink)
     g_string_free(self->pending, TRUE);
 }
 
-static Sniffer *sniffer_new(Content *content, Sink *next)
+static Sniffer *sniffer_new(Content *content, bool strict, Sink *next)
 {
     static const SinkType TYPE = {sniffer_write, sniffer_finish, sniffer_clear};
     Sniffer *self = g_new(Sniffer, 1);
-    *self = (Sniffer){.sink = {&TYPE, next}, .content = content, .pending = g_string_new(NULL)};
+    *self = (Sniffer){
+        .sink = {&TYPE, next}, .content = content, .strict = strict, .pending = g_string_new(NULL)};
     return self;
 }
 
@@ -143,8 +168,8 @@ bool content_prepare(Content *content, const TaskResult *raw, const ContentRules
                        .folder = spool_folder,
                        .ctx = context_within(ctx, rules->time_limit)};
     Sieve sieve = rules->sieve;
-    Sniffer *sniffer =
-        sniffer_new(content, sieve_sink_new(&sieve, borrowed_sink_new(&clipper.sink)));
+    Sniffer *sniffer = sniffer_new(content, rules->strict,
+                                   sieve_sink_new(&sieve, borrowed_sink_new(&clipper.sink)));
     g_autoptr(Sink) chain = decompress_sink_new(&sniffer->sink);
     int64_t from = rules->starts_midway ? after_first_newline(raw->output, 0, 0) : 0;
     g_autoptr(GError) cause = NULL;
@@ -158,6 +183,7 @@ bool content_prepare(Content *content, const TaskResult *raw, const ContentRules
             sink_finish(&sniffer->sink, NULL);
         }
     }
+    content->binary |= sniffer->binary_size > sniffer->size / 2;
     char first[sizeof sniffer->first] = {0};
     content->unpacked = pread(raw->output, first, sizeof first, from) > 0 &&
                         memcmp(first, sniffer->first, sizeof first) != 0;

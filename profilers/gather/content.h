@@ -9,6 +9,7 @@ typedef struct {
     int64_t limit;
     Keep keep;
     bool starts_midway; /* the bytes lack the source's beginning */
+    bool strict;        /* one binary block makes it binary; else it takes the first, or most */
     double time_limit;  /* for unpacking */
     Sieve sieve;
 } ContentRules;

@@ -77,7 +77,7 @@ static GPtrArray *list_logs(Lanes *lanes, const char *const *paths, const Contex
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (; *paths; paths++) {
-        g_autofree const char **words = listing_request(true, true, ARGV(*paths));
+        g_autofree const char **words = listing_request(true, true, "", ARGV(*paths));
         lanes_add(lanes, &(Task){words, PATIENCE, LARGEST_LISTING, .brief = true,
                                  .done = keep_listing, .data = text});
     }
@@ -254,7 +254,7 @@ static GHashTable *group_generations(const Harvest *harvest, const GPtrArray *li
             g_ptr_array_add(files, file);
     }
     g_auto(ModelGuard) guard = {.profile = harvest->profile};
-    model_guard_survey(&guard, listing);
+    model_guard_survey(&guard, listing, false);
     GHashTable *logs =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < files->len; i++) {

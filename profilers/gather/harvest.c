@@ -17,7 +17,10 @@ typedef struct {
     const Harvest *harvest;
     int64_t since;
     GPtrArray *errands;
-    char *scratch; /* on the device; NULL until an item needs it */
+    char *scratch;    /* on the device; NULL until an item needs it */
+    ModelGuard guard; /* shared by the user's paths, since one may give away another */
+    GPtrArray *held;  /* of Errand: their searches, which wait for each other */
+    guint unanswered; /* of those */
 } Harvester;
 
 /* One task's part in an item. */
@@ -25,7 +28,8 @@ typedef struct {
     Harvester *harvester;
     const Item *item;
     char *name, *source;
-    char *folder; /* that the item's command fills, or NULL */
+    char *folder;       /* that the item's command fills, or NULL */
+    GPtrArray *listing; /* of a search that is held */
     bool asked_for;
     ContentRules content;
 } Errand;
@@ -36,6 +40,7 @@ static void errand_free(void *data)
     g_free(errand->name);
     g_free(errand->source);
     g_free(errand->folder);
+    g_clear_pointer(&errand->listing, g_ptr_array_unref);
     g_free(errand);
 }
 
@@ -181,13 +186,26 @@ static char *name_for(const Errand *search, const Listed *file)
     return g_build_filename(item->name ? item->name : "", drops_top ? "" : top, within, NULL);
 }
 
+/* The compilation that a case is about may be much older than the failure. */
+static bool is_timeless(const Errand *search, const Listed *file)
+{
+    const Harvest *harvest = search->harvester->harvest;
+    return !harvest->rules.only_logs && is_compilers_report(harvest->profile, file->path);
+}
+
+static bool is_too_old(const Errand *search, const Listed *file)
+{
+    return file->role != ROLE_NAMED && file->modified_at < search->content.sieve.since &&
+           !is_timeless(search, file);
+}
+
 static bool is_wanted(const Errand *search, const Listed *file)
 {
     const Item *item = search->item;
     g_autofree char *name = g_path_get_basename(file->path);
     if (file->is_folder)
         return file->obstacle != NULL;
-    if (file->role != ROLE_NAMED && file->modified_at < search->content.sieve.since)
+    if (file->role == ROLE_LANDMARK || (file->role == ROLE_ROTATED && is_too_old(search, file)))
         return false;
     return !item->only || file->is_missing || name_matches((const char *const *)item->only, name);
 }
@@ -202,6 +220,11 @@ static void take_listed(const Errand *search, const ModelGuard *guard, const Lis
                                 is_alone || (is_users && guard->model_data));
     const char *objection =
         file->obstacle || is_alone ? file->obstacle : model_guard_objection(guard, file);
+    if (!objection && is_too_old(search, file))
+        objection = "last changed before --since";
+    if (is_timeless(search, file))
+        errand->content.sieve.since = 0;
+    errand->content.strict = !errand->asked_for && !was_named_alone(search, file);
     const Harvest *harvest = search->harvester->harvest;
     if (file->obstacle && file->role == ROLE_NAMED && !item->name && harvest->rules.warns)
         log_warning("%s on %s: %s", file->path, device_name(harvest->device), file->obstacle);
@@ -214,16 +237,21 @@ static void take_listed(const Errand *search, const ModelGuard *guard, const Lis
 static void take_all(const Errand *search, const ModelGuard *guard, const GPtrArray *listing)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    guint old = 0, recent = 0;
     for (guint i = 0; i < listing->len; i++) {
         const Listed *file = listing->pdata[i];
         if (!is_wanted(search, file) || !g_hash_table_add(seen, file->path))
             continue;
-        if (g_hash_table_size(seen) > MOST_FILES) {
+        bool is_old = is_too_old(search, file);
+        if (!is_old && ++recent > MOST_FILES) {
             list_errand(search, "it has more than 10,000 files, and the rest were left");
-            return;
+            break;
         }
-        take_listed(search, guard, file);
+        if (!is_old || ++old <= MOST_FILES)
+            take_listed(search, guard, file);
     }
+    if (old > MOST_FILES)
+        list_errand(search, "more files than are listed last changed before --since");
 }
 
 static void run_command(Harvester *harvester, const Item *item);
@@ -235,6 +263,8 @@ static void take_first(const Errand *search, const ModelGuard *guard, const GPtr
     const char *obstacle = NULL;
     for (guint i = 0; i < listing->len; i++) {
         const Listed *file = listing->pdata[i];
+        if (file->role == ROLE_LANDMARK)
+            continue;
         if (!file->obstacle && !file->is_folder) {
             take_listed(search, guard, file);
             return;
@@ -248,9 +278,39 @@ static void take_first(const Errand *search, const ModelGuard *guard, const GPtr
         list_errand(search, obstacle);
 }
 
+static void take_found(const Errand *search, const ModelGuard *guard, const GPtrArray *listing)
+{
+    if (search->item->files || search->folder)
+        take_all(search, guard, listing);
+    else
+        take_first(search, guard, listing);
+}
+
+static ModelGuard guard_for(const Harvest *harvest)
+{
+    return (ModelGuard){.profile = harvest->profile,
+                        .model_data = harvest->rules.model_data,
+                        .pb_files = harvest->rules.pb_files};
+}
+
+/* Nothing is taken until the guard has seen every listing that it shares. */
+static void hold_listing(Errand *search, GPtrArray *listing)
+{
+    Harvester *harvester = search->harvester;
+    search->listing = g_ptr_array_ref(listing);
+    model_guard_survey(&harvester->guard, listing, search->item->origin == ORIGIN_COMPILER);
+    if (--harvester->unanswered)
+        return;
+    for (guint i = 0; i < harvester->held->len; i++) {
+        Errand *held = harvester->held->pdata[i];
+        take_found(held, &harvester->guard, held->listing);
+        g_clear_pointer(&held->listing, g_ptr_array_unref);
+    }
+}
+
 static bool take_listing(void *data, const TaskResult *result, GError **error)
 {
-    const Errand *search = data;
+    Errand *search = data;
     const Harvest *harvest = search->harvester->harvest;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(Sink) sink = string_sink_new(text, LARGEST_LISTING);
@@ -265,23 +325,22 @@ static bool take_listing(void *data, const TaskResult *result, GError **error)
         list_errand(search, reason);
     }
     g_autoptr(GPtrArray) listing = listing_parse(text->str, text->len);
-    g_auto(ModelGuard) guard = {.profile = harvest->profile,
-                                .model_data = harvest->rules.model_data,
-                                .pb_files = harvest->rules.pb_files,
-                                .is_compiler_folder = search->item->origin == ORIGIN_COMPILER};
-    model_guard_survey(&guard, listing);
-    if (search->item->files || search->folder)
-        take_all(search, &guard, listing);
-    else
-        take_first(search, &guard, listing);
+    if (g_ptr_array_find(search->harvester->held, search, NULL)) {
+        hold_listing(search, listing);
+        return true;
+    }
+    g_auto(ModelGuard) guard = guard_for(harvest);
+    model_guard_survey(&guard, listing, false);
+    take_found(search, &guard, listing);
     return true;
 }
 
-static Errand *search_for(Harvester *harvester, const Item *item, const char *const *patterns)
+static Errand *search_for(Harvester *harvester, const Item *item, const char *const *patterns,
+                          const char *landmarks)
 {
     g_autofree char *source = g_strjoinv(" ", (char **)patterns);
     g_autofree const char **words =
-        listing_request(item->files || item->makes_folder, item->rotated, patterns);
+        listing_request(item->files || item->makes_folder, item->rotated, landmarks, patterns);
     Errand *search = errand_new(harvester, item, item->name ? item->name : source, source, false);
     send_errand(search, (Task){.words = words,
                                .most_bytes = LARGEST_LISTING,
@@ -290,12 +349,31 @@ static Errand *search_for(Harvester *harvester, const Item *item, const char *co
     return search;
 }
 
+/* A stray compiler's log in /tmp must not cost the built-in items, nor logs, which have no -m. */
+static void start_search(Harvester *harvester, const Item *item)
+{
+    const Harvest *harvest = harvester->harvest;
+    bool is_held = item->origin != ORIGIN_BUILT_IN && !harvest->rules.only_logs;
+    g_autofree char *landmarks =
+        is_held ? g_strjoinv("/", harvest->profile->compiler_logs) : g_strdup("");
+    Errand *search = search_for(
+        harvester, item, (const char *const *)(item->file ? item->file : item->files), landmarks);
+    if (is_held) {
+        g_ptr_array_add(harvester->held, search);
+        harvester->unanswered++;
+    }
+}
+
 static bool store_output(void *data, const TaskResult *result, GError **error)
 {
     Errand *errand = data;
     if (errand->folder && result->status != 127)
-        search_for(errand->harvester, errand->item, ARGV(errand->folder))->folder =
+        search_for(errand->harvester, errand->item, ARGV(errand->folder), "")->folder =
             g_strdup(errand->folder);
+    if (errand->item->if_silent && result->status == 0 && !result->size) {
+        list_errand(errand, errand->item->if_silent);
+        return true;
+    }
     return (errand->item->keep == KEEP_TAIL ? store_tail : store_result)(errand, result, error);
 }
 
@@ -352,7 +430,9 @@ static void remove_scratch(const Harvester *harvester)
 bool harvest_profile(const Harvest *harvest, GError **error)
 {
     g_autoptr(GPtrArray) errands = g_ptr_array_new_with_free_func(errand_free);
-    Harvester harvester = {.harvest = harvest, .errands = errands};
+    g_autoptr(GPtrArray) held = g_ptr_array_new();
+    Harvester harvester = {
+        .harvest = harvest, .errands = errands, .guard = guard_for(harvest), .held = held};
     const char *since = harvest->rules.since;
     if (since && !stamp_parse_since(since, &harvest->survey.clock, &harvester.since, error))
         return false;
@@ -361,8 +441,7 @@ bool harvest_profile(const Harvest *harvest, GError **error)
     for (guint i = 0; i < items->len; i++) {
         const Item *item = items->pdata[i];
         if (item->file || item->files)
-            search_for(&harvester, item,
-                       (const char *const *)(item->file ? item->file : item->files));
+            start_search(&harvester, item);
     }
     for (guint i = 0; i < items->len; i++) {
         const Item *item = items->pdata[i];
@@ -372,5 +451,6 @@ bool harvest_profile(const Harvest *harvest, GError **error)
     bool done = lanes_run(harvest->lanes, harvest->ctx, error);
     remove_scratch(&harvester);
     g_free(harvester.scratch);
+    model_guard_clear(&harvester.guard);
     return done;
 }

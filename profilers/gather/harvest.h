@@ -11,6 +11,7 @@ typedef struct {
     bool elide;          /* lines of a log that do not match leave their times */
     bool model_data, pb_files;
     bool whole_paths; /* files are named by their paths on the device */
+    bool only_logs;   /* no bundle to send: the compiler's logs are logs like any other */
     bool warns;       /* of a path from a flag that cannot be read */
     bool dry_run;     /* files are looked for; nothing is run or read */
 } HarvestRules;

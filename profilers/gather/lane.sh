@@ -48,8 +48,38 @@ describe() {
     fi
 }
 
+# look_above PATH EARLIER: the landmarks in the folders above PATH that are not above EARLIER.
+look_above() {
+    folder=$1
+    while [ "${folder%/*}" != "$folder" ]; do
+        folder=${folder%/*}
+        case $2 in "$folder"/*) break ;; esac
+        IFS=/
+        set -f
+        for name in $landmarks; do
+            set +f
+            IFS=
+            for found in "$folder"/$name "$folder"/$name.gz "$folder"/$name.bz2 \
+                "$folder"/$name.xz "$folder"/$name.zst; do
+                [ ! -f "$found" ] || printf '//Lr 0 0 0 %s\n' "$found"
+            done
+        done
+    done
+}
+
+# Where the path just described really is, and what lies above it by either name.
+locate() {
+    look_above "$1" "$last_path"
+    last_path=$1
+    real=$(readlink -f "$1" 2>/dev/null) || return 0
+    printf '//Pr 0 0 0 %s\n' "$real"
+    look_above "$real" "$last_real"
+    last_real=$real
+}
+
 list_one() {
     describe N "$1"
+    [ -z "$landmarks" ] || [ ! -e "$1" ] || locate "$1"
     if [ ! -d "$1" ]; then
         [ -z "$rotated" ] || for older in "$1".[0-9]* "$1"-[0-9]* "$1".old; do
             [ ! -f "$older" ] || describe R "$older"
@@ -59,14 +89,15 @@ list_one() {
     fi
 }
 
-# list WALK ROTATED PATTERN...: a name that exists is not taken as a pattern.
+# list WALK ROTATED LANDMARKS PATTERN...: a name that exists is not taken as a pattern.
+# LANDMARKS are patterns for file names, with slashes between them.
 list() {
-    walk=$1 rotated=$2 IFS=
-    shift 2
+    walk=$1 rotated=$2 landmarks=$3 last_path='' last_real='' IFS=
+    shift 3
     for pattern; do
         case $pattern in
         /* | ./*) ;;
-        \~ | \~/*) pattern=$HOME${pattern#?} ;;
+        \~ | \~/*) pattern=${DUTPROF_LOGIN_HOME:-$HOME}${pattern#?} ;;
         *) pattern=./$pattern ;;
         esac
         [ ! -e "$pattern" ] || set -f

@@ -38,6 +38,7 @@ struct Lanes {
     char *spool_folder;
     GPtrArray *arguments; /* of lane.sh */
     char *mark;
+    char *home_setting; /* for lane.sh's environment; NULL unless sudo changes HOME */
     GPtrArray *open;
     GQueue waiting, finished;
     GError *failure, *spool_error;
@@ -191,6 +192,18 @@ static void lane_free(void *data)
     g_free(lane);
 }
 
+/* The user's "~" is the login's home, which sudo does not pass on. */
+static bool learn_home(Lanes *lanes, const Context *ctx, GError **error)
+{
+    if (lanes->home_setting || !device_spec(lanes->device)->sudo)
+        return true;
+    Context brief = context_within(ctx, PATIENCE_FOR_START);
+    Command command = {.shell = "printf DUTPROF_LOGIN_HOME=%s \"$HOME\"", .as_login_user = true};
+    lanes->home_setting =
+        device_ask(lanes->device, &command, "find the home folder", &brief, error);
+    return lanes->home_setting != NULL;
+}
+
 static bool open_lane(Lanes *lanes, GError **error)
 {
     static const SinkType TYPE = {.write = lane_receive};
@@ -202,6 +215,7 @@ static bool open_lane(Lanes *lanes, GError **error)
     g_ptr_array_add(lanes->open, lane);
     Command command = {.shell = device_script("profilers/gather/lane.sh"),
                        .argv = (const char *const *)lanes->arguments->pdata,
+                       .env = ARGV(lanes->home_setting),
                        .has_input = true,
                        .out = &lane->sink};
     lane->process = process_start(lanes->device, &command, error);
@@ -230,7 +244,7 @@ static Lane *lane_for(Lanes *lanes, const Work *work)
 static bool hand_out(Lanes *lanes, const Context *ctx, GError **error)
 {
     while (lanes->waiting.length && lanes->open->len < lanes->width)
-        if (!open_lane(lanes, error))
+        if (!learn_home(lanes, ctx, error) || !open_lane(lanes, error))
             return false;
     for (Lane *lane;
          lanes->waiting.length && (lane = lane_for(lanes, lanes->waiting.head->data));) {
@@ -429,5 +443,6 @@ void lanes_free(Lanes *lanes)
     g_clear_error(&lanes->spool_error);
     g_free(lanes->spool_folder);
     g_free(lanes->mark);
+    g_free(lanes->home_setting);
     g_free(lanes);
 }

@@ -6,6 +6,7 @@
 static void listed_free(void *data)
 {
     g_free(((Listed *)data)->path);
+    g_free(((Listed *)data)->real_path);
     g_free(data);
 }
 
@@ -28,10 +29,11 @@ static const char *obstacle_of(char access, uint64_t mode)
 static Listed *parse_record(const char *record, const Listed *root)
 {
     g_auto(GStrv) fields = g_strsplit(record, " ", 5);
-    if (g_strv_length(fields) != 5 || strlen(fields[0]) != 2 || !strchr("NRW", record[0]))
+    if (g_strv_length(fields) != 5 || strlen(fields[0]) != 2 || !strchr("NRWL", record[0]))
         return NULL;
     Role role = (Role)record[0];
-    if (role != ROLE_NAMED && (!root || !g_str_has_prefix(fields[4], root->path)))
+    if (role != ROLE_NAMED &&
+        (!root || (role != ROLE_LANDMARK && !g_str_has_prefix(fields[4], root->path))))
         return NULL;
     uint64_t mode = g_ascii_strtoull(fields[1], NULL, 16);
     int64_t size = g_ascii_strtoll(fields[2], NULL, 10);
@@ -44,13 +46,16 @@ static Listed *parse_record(const char *record, const Listed *root)
                        .size = CLAMP(size, 0, INT64_MAX / 4),
                        .modified_at = g_ascii_strtoll(fields[3], NULL, 10),
                        .path = g_strdup(fields[4])};
+    if (role == ROLE_WALKED && root->real_path)
+        listed->real_path = g_build_filename(root->real_path, listed_relative_path(listed), NULL);
     return listed;
 }
 
 GPtrArray *listing_parse(const char *text, size_t size)
 {
+    static const char REAL_PATH[] = "Pr 0 0 0 ";
     GPtrArray *listing = g_ptr_array_new_with_free_func(listed_free);
-    const Listed *root = NULL;
+    Listed *root = NULL;
     /* Without its newline, the last record was cut short. */
     const char *end = size ? memrchr(text, '\n', size) : NULL;
     for (const char *at = text, *next; end && end - at > 2; at = next + 1) {
@@ -60,20 +65,24 @@ GPtrArray *listing_parse(const char *text, size_t size)
         Listed *listed = parse_record(record, root);
         if (listed) {
             g_ptr_array_add(listing, listed);
-            root = listed->root;
+            root = listed->role == ROLE_NAMED ? listed : root;
+        } else if (root && !root->real_path && g_str_has_prefix(record, REAL_PATH)) {
+            root->real_path = g_strdup(record + strlen(REAL_PATH));
         }
     }
     return listing;
 }
 
-const char **listing_request(bool walk, bool rotated, const char *const *patterns)
+const char **listing_request(bool walk, bool rotated, const char *landmarks,
+                             const char *const *patterns)
 {
     size_t count = g_strv_length((char **)patterns);
-    const char **words = g_new0(const char *, count + 4);
+    const char **words = g_new0(const char *, count + 5);
     words[0] = "list";
     words[1] = walk ? "walk" : "";
     words[2] = rotated ? "rotated" : "";
-    memcpy((void *)(words + 3), (const void *)patterns, count * sizeof *words);
+    words[3] = landmarks;
+    memcpy((void *)(words + 4), (const void *)patterns, count * sizeof *words);
     return words;
 }
 

@@ -3,7 +3,12 @@
 
 #include "profilers/gather/lanes.h"
 
-typedef enum { ROLE_NAMED = 'N', ROLE_ROTATED = 'R', ROLE_WALKED = 'W' } Role;
+typedef enum {
+    ROLE_NAMED = 'N',
+    ROLE_ROTATED = 'R',
+    ROLE_WALKED = 'W',
+    ROLE_LANDMARK = 'L', /* seen in a folder above a named path; not there to be taken */
+} Role;
 
 typedef struct Listed {
     Role role;
@@ -12,6 +17,7 @@ typedef struct Listed {
     bool is_folder, is_missing;
     int64_t size, modified_at;
     char *path;
+    char *real_path; /* without links; NULL unless landmarks were asked for */
 } Listed;
 
 #define LARGEST_LISTING ((int64_t)32 << 20)
@@ -19,8 +25,12 @@ typedef struct Listed {
 /* An array of Listed. What makes no sense is passed over. */
 GPtrArray *listing_parse(const char *text, size_t size);
 
-/* The words of a task that lists `patterns`. The caller frees the array but not the words. */
-const char **listing_request(bool walk, bool rotated, const char *const *patterns);
+/*
+ * The words of a task that lists `patterns`. The caller frees the array but not the words.
+ * `landmarks` is "", or names to look for above each path, with slashes between them.
+ */
+const char **listing_request(bool walk, bool rotated, const char *landmarks,
+                             const char *const *patterns);
 
 /* A walked file's path within its root. */
 const char *listed_relative_path(const Listed *listed);

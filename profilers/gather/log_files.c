@@ -111,6 +111,8 @@ static void add_items(Profile *profile, const LogFilesSettings *settings, const 
         item->name = g_strconcat("journal/", name, ".log", NULL);
         item->run = g_strdup(device_script("profilers/gather/journal.sh"));
         item->needs = g_strdup("journalctl");
+        item->if_silent =
+            state ? NULL : "the journal shows no lines; check the name, or try --sudo";
         item->keep = KEEP_TAIL;
         item->arguments =
             g_strdupv((char **)ARGV(*unit, cursor ? cursor : "", state ? since.text : ""));
@@ -141,7 +143,7 @@ bool log_files_collect(const LogFilesSettings *settings, Device *device, const j
         return false;
     g_autoptr(Lanes) lanes = lanes_new(device, LANE_COUNT, bundle_spool_folder(bundle), NULL);
     HarvestRules rules = {settings->item_timeout, settings->item_size, settings->since,
-                          .whole_paths = true};
+                          .whole_paths = true, .only_logs = true};
     Harvest harvest = {device, lanes, bundle, profile, .rules = rules, .ctx = ctx};
     if (!take_logs(&harvest, settings, state, error))
         return false;

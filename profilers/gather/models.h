@@ -7,12 +7,17 @@
 typedef struct {
     const Profile *profile;
     bool model_data, pb_files; /* the user's consents */
-    bool is_compiler_folder;   /* the whole listing is the compiler's work */
-    GHashTable *work_folders;  /* those that a compiler's log gives away */
+    GHashTable *work;          /* the paths at and below which all is the compiler's work */
 } ModelGuard;
 
-/* Call before model_guard_objection(). */
-void model_guard_survey(ModelGuard *guard, const GPtrArray *listing);
+/*
+ * Call for each listing before model_guard_objection(). With `is_work`, the user said that all of
+ * it is the compiler's.
+ */
+void model_guard_survey(ModelGuard *guard, const GPtrArray *listing, bool is_work);
+
+/* Whether it is one of the compiler's logs and reports, which need no consent. */
+bool is_compilers_report(const Profile *profile, const char *path);
 
 void model_guard_clear(ModelGuard *guard);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ModelGuard, model_guard_clear)

@@ -28,8 +28,9 @@ typedef struct {
 
     Origin origin;
     GRegex *matcher;
-    GStrv arguments; /* $1, $2, ... of `run` */
-    bool rotated;    /* with the older generations of each file */
+    GStrv arguments;       /* $1, $2, ... of `run` */
+    const char *if_silent; /* why `run` is skipped if it prints nothing; NULL for an empty file */
+    bool rotated;          /* with the older generations of each file */
 } Item;
 
 /* Something that summary.txt points out. */

@@ -5,6 +5,24 @@
 
 #include <string.h>
 
+/* A name that says nothing of the kind, as a signed URL's may, suits any. */
+static bool check_kind(const char *name, TarKind kind, GError **error)
+{
+    static const char *const NAMES[][4] = {[TAR_GZIP] = {"*.gz", "*.tgz"},
+                                           [TAR_BZIP2] = {"*.bz2", "*.tbz", "*.tbz2"},
+                                           [TAR_ZSTD] = {"*.zst", "*.tzst", "*.zstd"}};
+    for (size_t other = 0; other < G_N_ELEMENTS(NAMES); other++)
+        if (name_matches(NAMES[other], name))
+            return other == kind ||
+                   fail(error, ERROR_USAGE,
+                        "--upload names %s, but the archive is a %s; add --archive %s", name,
+                        TAR_KIND_NAMES[kind], TAR_KIND_NAMES[other]);
+    return !name_matches(ARGV("*.tar", "*.tar.*", "*.xz", "*.txz", "*.zip"), name) ||
+           fail(error, ERROR_USAGE,
+                "--upload names %s, but the archive is a %s; end the name with .%s", name,
+                TAR_KIND_NAMES[kind], TAR_KIND_NAMES[kind]);
+}
+
 /* Sets `*name` to NULL if the URL is a folder's. A signed URL, with its query, is an object's. */
 static Store *open_destination(const GatherSettings *settings, char **name, GError **error)
 {
@@ -12,7 +30,9 @@ static Store *open_destination(const GatherSettings *settings, char **name, GErr
     if (!store_split_url(settings->upload, &folder, name, error))
         return NULL;
     if (name_matches(ARGV("*.tar.*", "*.tgz"), *name) || (**name && strchr(folder, '?')))
-        return store_open(folder, &settings->store, error);
+        return check_kind(*name, settings->archive, error)
+                   ? store_open(folder, &settings->store, error)
+                   : NULL;
     g_clear_pointer(name, g_free);
     return store_open(settings->upload, &settings->store, error);
 }

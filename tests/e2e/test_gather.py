@@ -3,6 +3,7 @@ import gzip
 import hashlib
 import json
 import os
+import random
 import signal
 import subprocess
 import tarfile
@@ -13,7 +14,7 @@ from lab.link import Link
 from lab.neuron import (COUNTERS, DEVICES, HOST, MODEL, SECRET, NeuronDevice, plant,
                         plant_programs, work_directory)
 from lab.program import dutprof, dutprof_json, start_dutprof
-from lab.servers import wait_until
+from lab.servers import require, wait_until
 from lab.sshd import Sshd
 
 ORIGINAL_NAMES = [
@@ -143,6 +144,67 @@ def test_only_a_file_named_alone_is_taken_as_it_is(tmp_path):
     assert "binary" in bundle.items["data/blob"]["skipped"]
     named = Bundle(tmp_path / "b", *profile(tmp_path), "--add", data / "one.neff")
     assert named.files["one.neff"] == blob and "Not redacted" in named.text("summary.txt")
+
+
+def test_model_files_stay_however_they_are_reached(any_server, tmp_path):
+    home = plant(any_server.home, {
+        "w/log-neuron-cc.txt": "log\n", "w/map.json": MODEL, "w/sg00/deep/def.json": MODEL,
+        "w/graph.neff": MODEL, "n/sub/foo.json": MODEL, "ck/checkpoints/a/x.json": MODEL,
+        "z/log-neuron-cc.txt.gz": gzip.compress(b"log\n"), "z/sub/a": MODEL, "far/a": MODEL,
+        "lk/fine.log": "fine\n", "plain/real": "real\n"})
+    for link, target in {"lk/a.log": "../w/graph.neff", "lk/command.txt": "../w/map.json",
+                         "lk/sub": "../w/sg00", "lk/b.log": "../plain/real", "alias": "n",
+                         "w/out": "../far"}.items():
+        (home / link).symlink_to(target)
+    for n, args in enumerate([
+            ["--add", "w/*.json"], ["-r", "w/sg00"], ["-r", "~/w/sg00/deep/"], ["-r", "w/out"],
+            ["-c", "w", "--add", "w/sg00"], ["-c", "n", "--add", "n"], ["-r", "z/sub"],
+            ["-c", "alias/", "--add", home / "n/sub"], ["-c", "n/*/*", "--add", "alias"],
+            ["--add", "ck/checkpoints/a/*"], ["--add", "lk/*"]]):
+        bundle = Bundle(tmp_path / f"{n}", *any_server.flags, *profile(tmp_path), *args)
+        assert MODEL.encode() not in bundle.everything, args
+        assert "-m takes it" in bundle.text("summary.txt"), args
+    assert bundle.text("fine.log") == "fine\n" and bundle.text("b.log") == "real\n"
+    named = Bundle(tmp_path / "named", *any_server.flags, *profile(tmp_path), "-c", "w/sg00",
+                   "--add", "w/map.json", "--add", "w/../plain")
+    assert named.text("map.json") == MODEL and named.text("plain/real") == "real\n"
+    assert "log-neuron-cc.txt" not in named.items
+
+
+def test_binary_after_a_long_text_is_still_binary(tmp_path):
+    text, noise = b"a line\n" * 30000, random.Random(1).randbytes(500000)
+    header = json.dumps({"layer": "x" * 70000}).encode()
+    logs = {"crashed": text + bytes(4096) + b"caf\xe9\n" + text, "end": text + b"\0\1\0\2\0"}
+    data = plant(tmp_path / "data", {
+        "late": text + noise, "late.gz": gzip.compress(text + noise), **logs,
+        "tiny": len(header).to_bytes(8, "little") + header + noise[:64],
+        "junk": text + noise[:30000] + f"\npassword={SECRET}\n".encode()})
+    bundle = Bundle(tmp_path / "a", *profile(tmp_path), "--add", data)
+    for name in ("late", "late.gz", "tiny", "junk"):
+        assert "binary" in bundle.items[f"data/{name}"]["skipped"]
+    assert {name: bundle.files[f"data/{name}"] for name in logs} == logs
+    named = Bundle(tmp_path / "b", *profile(tmp_path), "-s", data / "late", "-s", data / "junk")
+    assert named.files["late"] == text + noise and named.items["late"]["binary"]
+    assert named.files["junk"].endswith(b"password=[REDACTED]\n")
+
+
+def test_since_spares_the_compilers_logs_and_lists_the_rest(tmp_path):
+    line = "2020-01-01T00:00:00Z INFO compiling\n"
+    files = {"work/log-neuron-cc.txt": line, "work/command.txt": "cc\n", "rt/old.log": line}
+    plant(tmp_path, files)
+    for name in files:
+        os.utime(tmp_path / name, (1, 1))
+    bundle = Bundle(tmp_path / "out", *profile(tmp_path), "-c", tmp_path / "work",
+                    "-r", tmp_path / "rt", "--since", "2h")
+    assert bundle.text("log-neuron-cc.txt") == line and bundle.text("command.txt") == "cc\n"
+    assert bundle.items["rt/old.log"]["skipped"] == "last changed before --since"
+
+
+def test_home_is_the_logins_with_sudo(sshd, tmp_path):
+    require(subprocess.run(["sudo", "-n", "true"], capture_output=True).returncode == 0, "sudo")
+    work_directory(sshd.home / "work")
+    bundle = Bundle(tmp_path / "out", *sshd.flags, *profile(tmp_path), "--sudo", "-c", "~/work")
+    assert bundle.items["command.txt"]["source"] == f"{sshd.home}/work/command.txt"
 
 
 def test_text_in_any_form_is_redacted(tmp_path):
@@ -296,6 +358,12 @@ def test_other_archives_and_upload(kind, tool, tmp_path):
     assert stored.read_bytes() == first and (tmp_path / f"again/local.{kind}").exists()
 
 
+def test_upload_under_a_name_of_its_kind(tmp_path):
+    bundle = Bundle(tmp_path / "out", *profile(tmp_path), "--upload", tmp_path / "store/x.tgz")
+    assert bundle.result["url"].endswith("/store/x.tgz")
+    assert (tmp_path / "store/x.tgz").read_bytes() == (tmp_path / "out/local.tar.gz").read_bytes()
+
+
 @pytest.mark.parametrize("args, text, message", [
     (["--profile", "nueron"], "", "did you mean 'neuron'"),
     (["--profile", "file"], "items: [{name: ../x, run: id}]", "file:1:9: the name"),
@@ -307,6 +375,9 @@ def test_other_archives_and_upload(kind, tool, tmp_path):
     (["--since", "whenever"], "", "neither a duration"),
     (["--pb-files"], "", "needs -m"),
     (["--add", ""], "", "empty"),
+    (["--upload", "store/x.tar.zst"], "", "add --archive tar.zst"),
+    (["--upload", "store/x.tgz", "--archive", "tar.bz2"], "", "add --archive tar.gz"),
+    (["--upload", "store/x.tar.xz"], "", "end the name with .tar.gz"),
 ])
 def test_wrong_usage(args, text, message, tmp_path):
     (tmp_path / "file").write_text(text)

@@ -63,3 +63,17 @@ def test_nothing_to_collect_is_no_success(tmp_path):
     said = dutprof("logs", "collect", tmp_path / "absent", "-o", tmp_path / "out", status=1)
     assert "does not exist" in said.stderr and not os.listdir(tmp_path / "out")
     assert "at least one" in dutprof("logs", "collect", "-o", tmp_path / "out", status=2).stderr
+
+
+def test_a_unit_without_lines_is_nothing_to_collect(sshd, tmp_path):
+    sshd.add_program("journalctl", "case $* in *=app*) echo up;; esac")
+    args = ["logs", "collect", *sshd.flags, "--unit", "nginx", "-o", tmp_path / "out"]
+    assert "no lines" in dutprof(*args, status=1).stderr and not os.listdir(tmp_path / "out")
+    assert "no lines" in dutprof(*args, "--unit", "app").stderr
+    assert os.listdir(tmp_path / "out/dut/journal") == ["app.log"]
+
+
+def test_logs_beside_a_compilers_log_are_taken(tmp_path):
+    plant(tmp_path, {"log-neuron-cc.txt": "", "checkpoints/run/train.log": "step 1\n"})
+    result = dutprof_json("logs", "collect", tmp_path / "checkpoints/run", "-o", tmp_path / "out")
+    assert [item["size"] for item in result["items"]] == [7]
