@@ -24,7 +24,7 @@ def carries_data(request):
 
 
 def is_download(request):
-    return request.method == "GET" and ".bin" in request.path and (
+    return request.method == "GET" and request.path.endswith(".bin") and (
         "alt" in request.query or not request.path.startswith("/storage/"))
 
 
