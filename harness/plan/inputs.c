@@ -33,10 +33,10 @@ static char *plain_name(const Plan *plan)
 {
     const Node *name = node_get(document_root(plan->document), "name");
     if (name && name->text && !strchr(name->text, '{'))
-        return text_file_name(name->text);
+        return text_object_name(name->text);
     g_autofree char *file = g_path_get_basename(plan->path);
     file[strcspn(file, ".")] = '\0';
-    return text_file_name(file);
+    return text_object_name(file);
 }
 
 static void set_built_ins(Plan *plan, const Device *device)

@@ -40,6 +40,20 @@ char *text_file_name(const char *text)
     return name;
 }
 
+char *text_object_name(const char *text)
+{
+    g_autofree char *composed = g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
+    char *name = text_file_name(composed ? composed : text);
+    for (const char *at = composed, *next; at && *at; at = next) {
+        next = g_utf8_next_char(at);
+        gunichar letter = g_utf8_get_char(at);
+        if (next - composed <= LONGEST_FILE_NAME &&
+            (g_unichar_isalnum(letter) || g_unichar_ismark(letter)))
+            memcpy(name + (at - composed), at, (size_t)(next - at));
+    }
+    return name;
+}
+
 char *text_last_lines(const char *text, int count)
 {
     const char *start = text + strlen(text);

@@ -13,6 +13,9 @@ char *text_markup(const char *text);
 /* One path component: letters, digits and ._-+@ stay, the rest becomes _. Never "." or "..". */
 char *text_file_name(const char *text);
 
+/* The same with the letters of every script, composed, so that two such names stay apart. */
+char *text_object_name(const char *text);
+
 /* The last `count` lines that are not blank, without surrounding white space. */
 char *text_last_lines(const char *text, int count);
 

@@ -68,6 +68,12 @@ def test_variants_read_the_same(read, variant):
     assert read(VARIANTS[variant]) == read(CLEAN)
 
 
+@pytest.mark.parametrize("name, stem", [("ночь", "ночь"), ("cafe\u0301 a/b", "caf\u00e9_a_b")])
+def test_the_letters_of_any_script_stay_in_the_published_name(tmp_path, name, stem):
+    (tmp_path / "plan.yaml").write_text(CLEAN.replace("name: app", f"name: {name}"))
+    assert f"{stem}-LATEST.perf.data" in dutprof("run", tmp_path / "plan.yaml", "--dry-run").stdout
+
+
 def test_json_with_an_escaped_emoji(read):
     plan = read(json.dumps({"benchmarks": [{"name": "\U0001f680", "run": "echo \\ud83d"}]}))
     assert (plan["benchmarks"][0]["name"], plan["benchmarks"][0]["run"]) == ("🚀", "echo \\ud83d")
