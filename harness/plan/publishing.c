@@ -93,7 +93,8 @@ static bool check_url(const Publishing *trial, const Node *entry, GError **error
 static bool choose_destination(Plan *plan, const Node **chosen, GError **error)
 {
     const Node *to = plan->publish.to;
-    for (size_t i = 0; i < (to->kind == NODE_LIST ? node_count(to) : 1); i++) {
+    size_t count = to->kind == NODE_LIST ? node_count(to) : 1;
+    for (size_t i = 0; i < count; i++) {
         const Node *entry = to->kind == NODE_LIST ? node_item(to, i) : to;
         g_auto(Publishing) trial = {0};
         Match match = MATCH_NO;
@@ -103,7 +104,7 @@ static bool choose_destination(Plan *plan, const Node **chosen, GError **error)
             return false;
         if (!*chosen && match != MATCH_NO) {
             *chosen = entry;
-            plan->publish.may_go_elsewhere = match == MATCH_UNKNOWN;
+            plan->publish.may_go_elsewhere = match == MATCH_UNKNOWN && i + 1 < count;
             plan->publish.undecided = plan->publish.undecided || match == MATCH_UNKNOWN;
         }
     }

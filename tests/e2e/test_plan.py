@@ -74,6 +74,15 @@ def test_the_letters_of_any_script_stay_in_the_published_name(tmp_path, name, st
     assert f"{stem}-LATEST.perf.data" in dutprof("run", tmp_path / "plan.yaml", "--dry-run").stdout
 
 
+@pytest.mark.parametrize("others", ["", ", {url: b}"])
+def test_a_later_destination_is_mentioned_only_if_there_is_one(tmp_path, others):
+    (tmp_path / "plan.yaml").write_text(
+        "vars: {board: {run: hostname}}\nbenchmarks: ['true']\n"
+        f"publish: {{to: [{{when: {{board: x}}, url: a}}{others}]}}\n")
+    shown = dutprof("run", tmp_path / "plan.yaml", "--dry-run").stdout
+    assert ("or a later destination" in shown) == bool(others)
+
+
 def test_json_with_an_escaped_emoji(read):
     plan = read(json.dumps({"benchmarks": [{"name": "\U0001f680", "run": "echo \\ud83d"}]}))
     assert (plan["benchmarks"][0]["name"], plan["benchmarks"][0]["run"]) == ("🚀", "echo \\ud83d")
