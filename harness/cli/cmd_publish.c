@@ -33,7 +33,7 @@ static bool describe_file(Artifact *artifact, const char *recorded_at, const Con
     if (artifact->recorded_at <= 0)
         return fail(error, ERROR_USAGE, "--recorded-at: '%s' is not a time like %s", recorded_at,
                     "2026-01-31T02:00:00Z");
-    if (artifact->recorded_at > clock_wall() + CLOCK_TOLERANCE)
+    if (time_is_in_future(artifact->recorded_at))
         return fail(error, ERROR_USAGE, "--recorded-at: %s is in the future", recorded_at);
     struct stat status;
     if (stat(artifact->path, &status) != 0)

@@ -90,7 +90,7 @@ static bool check_age(const Source *source, GError **error)
         return fail(error, ERROR_FAILED, "nothing says how old %s is, which --max-age needs",
                     source->url);
     double born = source->info.recorded_at;
-    if (source->max_age > 0 && born > clock_wall() + CLOCK_TOLERANCE)
+    if (source->max_age > 0 && time_is_in_future(born))
         return fail(error, ERROR_FAILED,
                     "%s dates from %s, so this host's clock or its publisher's is wrong, and "
                     "--max-age cannot judge it",

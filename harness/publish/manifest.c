@@ -7,6 +7,14 @@
 
 enum { MANIFEST_FORMAT = 1, LARGEST_MANIFEST = 16 << 20 };
 
+/* By how many seconds two hosts' clocks may differ before one of them counts as wrong. */
+static const double CLOCK_TOLERANCE = 15 * 60;
+
+bool time_is_in_future(double time)
+{
+    return time > clock_wall() + CLOCK_TOLERANCE;
+}
+
 double credible_time(double recorded_at, const ObjectInfo *object, const char *name)
 {
     if (object->modified_at <= 0 || recorded_at <= object->modified_at + CLOCK_TOLERANCE)

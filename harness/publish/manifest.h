@@ -4,8 +4,8 @@
 #include "harness/publish/publish.h"
 #include "remote/store/store.h"
 
-/* By how many seconds two hosts' clocks may differ before one of them counts as wrong. */
-enum { CLOCK_TOLERANCE = 15 * 60 };
+/* By more than two sound clocks may differ. */
+bool time_is_in_future(double time);
 
 /* `recorded_at`, unless that is after the upload of the object `name`: then the upload's time. */
 double credible_time(double recorded_at, const ObjectInfo *object, const char *name);

@@ -129,7 +129,7 @@ static bool try_latest(Publication *self, bool *overtaken, const Context *ctx, G
     double rival = credible_time(recording_time(self, &object, manifest), &object, self->latest);
     *overtaken = rival > self->artifact.recorded_at + TIME_STEP;
     if (*overtaken) {
-        bool is_future = rival > clock_wall() + CLOCK_TOLERANCE;
+        bool is_future = time_is_in_future(rival);
         log_message(is_future ? LOG_WARNING : LOG_INFO, "%s stays as it is: it dates from %s, %s",
                     self->latest, format_time(rival).text,
                     is_future ? "which is in the future; if this host's clock is right, remove it"

@@ -5,7 +5,6 @@
 #include "remote/core/units.h"
 #include "remote/device/transfer.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 /* A crash costs at most this much of the transfer. */
@@ -65,12 +64,6 @@ static bool pull(Mirror *mirror, Device *device, FileRange *range, const Context
     return done;
 }
 
-static bool sync_copy(Mirror *mirror, GError **error)
-{
-    return fdatasync(mirror->fd) == 0 || errno == EINVAL ||
-           fail_errno(error, "cannot write %s", mirror->path);
-}
-
 bool mirror_advance(Mirror *mirror, Device *device, const char *remote, int64_t size,
                     const Progress *progress, const Context *ctx, GError **error)
 {
@@ -92,7 +85,7 @@ bool mirror_advance(Mirror *mirror, Device *device, const char *remote, int64_t 
     if (!done || mirror->size - mirror->checkpoint < CHECKPOINT_EVERY)
         return done;
     mirror->checkpoint = mirror->size;
-    return sync_copy(mirror, error) &&
+    return file_sync(mirror->fd, mirror->path, error) &&
            journal_add(mirror->journal, "pulled",
                        json_pack("{s:I}", "size", (json_int_t)mirror->size), error);
 }
@@ -126,5 +119,5 @@ bool mirror_complete(Mirror *mirror, Device *device, const char *remote, int64_t
          (end > start && !pull_again(mirror, device, remote, end, size, ctx, error))))
         return false;
     file_sync_entry(mirror->path);
-    return sync_copy(mirror, error);
+    return file_sync(mirror->fd, mirror->path, error);
 }

@@ -5,7 +5,6 @@
 #include "remote/core/units.h"
 #include "remote/stream/sink.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 enum { NAME_ALIGNMENT = 64, LARGEST_TRAILER = 32 << 20 };
@@ -93,7 +92,7 @@ static GString *compose(const Head *head, uint8_t *head_bytes, const GString *tr
     if (features[FEATURE_SAMPLE_TIME].left == sizeof times)
         features[FEATURE_SAMPLE_TIME] = cursor_over(times, sizeof times);
 
-    GString *amendment = g_string_new_len((const char *)head_bytes, AMENDED_HEADER_SIZE);
+    GString *amendment = g_string_new_len((const char *)head_bytes, FILE_HEADER_SIZE);
     append_trailer(amendment, features, start);
     return amendment;
 }
@@ -142,10 +141,10 @@ bool amendment_apply(const GString *amendment, const char *path, GError **error)
     g_auto(Fd) fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, "cannot write %s", path);
-    if (!file_write_all(fd, amendment->str, AMENDED_HEADER_SIZE, path, error))
+    if (!file_write_all(fd, amendment->str, FILE_HEADER_SIZE, path, error))
         return false;
     lseek(fd, offset, SEEK_SET);
-    return file_write_all(fd, amendment->str + AMENDED_HEADER_SIZE,
-                          amendment->len - AMENDED_HEADER_SIZE, path, error) &&
-           (fdatasync(fd) == 0 || errno == EINVAL || fail_errno(error, "cannot write %s", path));
+    return file_write_all(fd, amendment->str + FILE_HEADER_SIZE, amendment->len - FILE_HEADER_SIZE,
+                          path, error) &&
+           file_sync(fd, path, error);
 }

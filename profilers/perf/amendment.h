@@ -5,9 +5,8 @@
  */
 #pragma once
 
+#include "profilers/perf/format.h"
 #include "profilers/perf/summary.h"
-
-enum { AMENDED_HEADER_SIZE = 104 };
 
 /*
  * For the finished recording at `path`, from its summary. Fails with ERROR_INVALID if the trailer

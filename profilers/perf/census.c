@@ -231,7 +231,7 @@ const char *census_why_uncuttable(const Census *census)
 {
     if (census->has_hardware_trace)
         return "a hardware trace is one stream that cannot be cut between attempts";
-    if (census->unpacker)
+    if (census_is_packed(census))
         return "perf compressed the records itself; record without -z to have them cut";
     return NULL;
 }

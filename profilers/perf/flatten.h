@@ -3,6 +3,5 @@
 
 #include "remote/stream/sink.h"
 
-/* Takes whole records. Adds the size of the plain ones to `*size`; the borrowed `out` may be NULL.
- */
+/* Takes whole records. Adds the plain ones' size to `*size`. `out` is borrowed, or NULL. */
 Sink *flatten_sink_new(Sink *out, int64_t *size);

@@ -42,7 +42,7 @@ enum {
 /* The low bits of a record's `misc`. */
 typedef enum { MODE_KERNEL = 1, MODE_USER = 2, MODE_MASK = 7 } CpuMode;
 
-enum { RECORD_HEADER_SIZE = 8, BUILD_ID_SIZE = 20 };
+enum { FILE_HEADER_SIZE = 104, RECORD_HEADER_SIZE = 8, BUILD_ID_SIZE = 20 };
 
 /* In an entry of the table of build ids. */
 enum { MISC_HAS_ID_SIZE = 1 << 15 };

@@ -9,7 +9,6 @@
 
 enum {
     PIPE_HEADER_SIZE = 16,
-    FILE_HEADER_SIZE = 104,
     DATA_SIZE_AT = 48,
     FEATURES_AT = 72,
     SECTION_SIZE = 16,

@@ -294,7 +294,7 @@ bool recorder_amend(Device *device, const char *folder, const GString *amendment
     int64_t offset = 0;
     if (!amendment_find_place(amendment, &offset, error))
         return false;
-    Formatted header_size = format_plain(AMENDED_HEADER_SIZE), place = format_plain(offset);
+    Formatted header_size = format_plain(FILE_HEADER_SIZE), place = format_plain(offset);
     Command command = {.shell = device_script(SCRIPT),
                        .argv = ARGV("amend", folder, header_size.text, place.text),
                        .has_input = true};

@@ -67,6 +67,11 @@ int64_t file_size(const char *path)
     return stat(path, &status) == 0 ? status.st_size : -1;
 }
 
+bool file_sync(int fd, const char *name, GError **error)
+{
+    return fdatasync(fd) == 0 || errno == EINVAL || fail_errno(error, "cannot write %s", name);
+}
+
 void file_sync_entry(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);

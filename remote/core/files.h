@@ -25,6 +25,9 @@ bool file_write_all(int fd, const void *bytes, size_t size, const char *name, GE
 /* -1 if there is no such file. */
 int64_t file_size(const char *path);
 
+/* Makes what was written durable, where the file system can. `name` is for messages. */
+bool file_sync(int fd, const char *name, GError **error);
+
 /* Makes the directory entry of `path` durable, where the file system can. */
 void file_sync_entry(const char *path);
 

@@ -122,7 +122,7 @@ static bool try_again(SshChannel *self)
 {
     drop_channel(self);
     self->state = OPENING;
-    self->closed = self->has_status = false;
+    self->closed = false;
     self->retry_at = clock_now() + 0.05;
     return self->retry_at - self->asked_at <= PATIENCE_FOR_CHANNEL;
 }

@@ -66,6 +66,11 @@ void store_free(Store *store)
     g_free(store);
 }
 
+static bool is_web(const StoreType *type)
+{
+    return type == &HTTP_STORE || type == &HTTPS_STORE;
+}
+
 static bool have_same_server(const char *location, const char *other)
 {
     size_t length = strcspn(location, "/?#");
@@ -78,9 +83,8 @@ StoreSettings store_settings_for(const char *other, const char *url, const Store
     const char *location;
     const char *other_location;
     const StoreType *type = find_type(url, &location, NULL);
-    bool is_web = type == &HTTP_STORE || type == &HTTPS_STORE;
     if (type != find_type(other, &other_location, NULL) ||
-        (is_web && !have_same_server(location, other_location)))
+        (is_web(type) && !have_same_server(location, other_location)))
         adapted.token_command = adapted.endpoint = NULL;
     return adapted;
 }
@@ -106,8 +110,9 @@ char *store_url(const Store *store, const char *name)
 
 char *store_url_for_display(const char *url)
 {
-    bool is_web = g_regex_match_simple("^https?://", url, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-    return g_strndup(url, is_web ? strcspn(url, "?#") : strlen(url));
+    const char *location;
+    return g_strndup(url,
+                     is_web(find_type(url, &location, NULL)) ? strcspn(url, "?#") : strlen(url));
 }
 
 /* Hands `*cause` on, with the action and the object in front. */

@@ -46,10 +46,16 @@ static const Magic *find_magic(const uint8_t *head, size_t size)
     return NULL;
 }
 
-bool decompress_recognizes(const void *head, size_t size)
+/* The same for an input that ends here. */
+static const Magic *find_final_magic(const uint8_t *head, size_t size)
 {
     const Magic *magic = find_magic(head, size);
-    return magic && size >= magic->telling;
+    return magic && size >= magic->telling ? magic : NULL;
+}
+
+bool decompress_recognizes(const void *head, size_t size)
+{
+    return find_final_magic(head, size) != NULL;
 }
 
 /* Begins the next stream, if anything but zeros follows: xz and tape archives pad with them. */
@@ -120,11 +126,8 @@ static bool decompress_write(Sink *sink, const void *bytes, size_t size, GError 
 static bool decompress_finish(Sink *sink, GError **error)
 {
     DecompressSink *self = (DecompressSink *)sink;
-    if (!self->chosen) {
-        const Magic *magic = find_magic(self->head, self->head_size);
-        if (!choose(self, magic && self->head_size >= magic->telling ? magic : NULL, error))
-            return false;
-    }
+    if (!self->chosen && !choose(self, find_final_magic(self->head, self->head_size), error))
+        return false;
     return !self->inside_stream ||
            fail(error, ERROR_INVALID, "the %s data is cut short", self->decoder->name);
 }

@@ -2,7 +2,6 @@
 
 #include "remote/core/files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,8 +36,9 @@ static bool file_sink_finish(Sink *sink, GError **error)
     FileSink *self = (FileSink *)sink;
     if (!self->temporary)
         return true;
-    if ((!self->skips_sync && fdatasync(self->fd) != 0 && errno != EINVAL) ||
-        rename(self->temporary, self->path) != 0)
+    if (!self->skips_sync && !file_sync(self->fd, self->path, error))
+        return false;
+    if (rename(self->temporary, self->path) != 0)
         return fail_errno(error, "cannot write %s", self->path);
     g_clear_pointer(&self->temporary, g_free);
     if (!self->skips_sync)
